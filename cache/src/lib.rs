@@ -1,0 +1,1 @@
+//! The store, its bundles and its remote tier.

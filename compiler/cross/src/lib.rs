@@ -1,0 +1,1 @@
+//! Shaders to MSL, HLSL, GLSL and WGSL.

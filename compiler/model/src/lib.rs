@@ -1,0 +1,18 @@
+//! What goes into a compilation and what comes out, as plain data.
+//!
+//! These types are hashed into keys and stored in the cache, so they sit below `compiler/`:
+//! changing one changes the compiler's identity.
+
+mod diagnostic;
+mod glsl;
+mod options;
+mod sources;
+mod stage;
+mod translation;
+
+pub use diagnostic::{Diagnostic, Origin, Severity};
+pub use glsl::{BindingBase, GlslOptions, GlslProfile, GlslVersion, ResourceClass, Toolchain};
+pub use options::{DebugInfo, Emit, Language, Optimize, Options, TargetEnv, Version};
+pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
+pub use stage::Stage;
+pub use translation::TranslationOptions;

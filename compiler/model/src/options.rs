@@ -1,0 +1,195 @@
+use crate::{GlslOptions, Stage, TranslationOptions};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, fmt, str::FromStr};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Language {
+    /// With the stage that the file's name implies. `#pragma shader_stage` and [`Options::stage`] outrank it.
+    Glsl(Option<Stage>),
+    /// WGSL or WESL.
+    Wgsl,
+    /// SPIR-V assembly.
+    Assembly,
+    /// A SPIR-V module.
+    Binary,
+}
+
+/// Everything but the sources that decides a compilation's result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub stage: Option<Stage>,
+    /// Macros for GLSL, `@if` features for WESL. `-D NAME` gives an empty value.
+    pub defines: BTreeMap<String, String>,
+    /// WGSL: the one entry point to keep. GLSL: the name that `main` gets in the module.
+    pub entry: Option<String>,
+    /// Values for WGSL `override` declarations, by name or id, as the user wrote them.
+    pub overrides: BTreeMap<String, String>,
+    /// `None` is Vulkan 1.1, raised where the stage needs more.
+    pub target_env: Option<TargetEnv>,
+    /// `None` is the newest version that the target guarantees.
+    pub spirv_version: Option<Version>,
+    pub optimize: Optimize,
+    pub debug: DebugInfo,
+    pub validate: bool,
+    /// Outputs beyond the SPIR-V and its reflection, which are always made. Sorted.
+    pub emit: Vec<Emit>,
+    pub glsl: GlslOptions,
+    pub translation: TranslationOptions,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            stage: None,
+            defines: BTreeMap::new(),
+            entry: None,
+            overrides: BTreeMap::new(),
+            target_env: None,
+            spirv_version: None,
+            optimize: Optimize::None,
+            debug: DebugInfo::None,
+            validate: true,
+            emit: Vec::new(),
+            glsl: GlslOptions::default(),
+            translation: TranslationOptions::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The environment and SPIR-V version to compile for.
+    pub fn target(&self, stage: Option<Stage>) -> (TargetEnv, Version) {
+        let raised = stage.is_some_and(Stage::needs_vulkan_1_2);
+        let env = self.target_env.unwrap_or(if raised { TargetEnv::Vulkan1_2 } else { TargetEnv::Vulkan1_1 });
+        (env, self.spirv_version.unwrap_or(env.spirv_version()))
+    }
+
+    /// Whether the output holds paths and line numbers, so that they must join the key.
+    pub fn output_names_files(&self) -> bool {
+        self.debug != DebugInfo::None || self.glsl.preprocess_only
+    }
+}
+
+pub(crate) fn unknown<'a>(text: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
+    format!("unknown value `{text}`, expected one of {}", names.join(", "))
+}
+
+/// An enum whose variants users name in flags and in `shaderd.toml`.
+macro_rules! named {
+    ($(#[$meta:meta])* $type:ident { $($(#[$doc:meta])* $variant:ident = $name:literal),* $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        pub enum $type { $($(#[$doc])* #[serde(rename = $name)] $variant),* }
+
+        impl $type {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                let all = || Self::ALL.iter().copied();
+                all().find(|value| value.name() == text).ok_or_else(|| unknown(text, all().map(Self::name)))
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(self.name())
+            }
+        }
+    };
+}
+
+named!(TargetEnv {
+    Vulkan1_0 = "vulkan1.0",
+    Vulkan1_1 = "vulkan1.1",
+    Vulkan1_2 = "vulkan1.2",
+    Vulkan1_3 = "vulkan1.3",
+    Vulkan1_4 = "vulkan1.4",
+    OpenGl = "opengl",
+});
+
+impl TargetEnv {
+    pub fn spirv_version(self) -> Version {
+        let minor = match self {
+            Self::Vulkan1_0 | Self::OpenGl => 0,
+            Self::Vulkan1_1 => 3,
+            Self::Vulkan1_2 => 5,
+            Self::Vulkan1_3 | Self::Vulkan1_4 => 6,
+        };
+        Version { major: 1, minor }
+    }
+}
+
+named!(Optimize { None = "none", Performance = "performance", Size = "size" });
+
+named!(DebugInfo {
+    None = "none",
+    /// Source text and `OpLine`.
+    Lines = "lines",
+    /// `NonSemantic.Shader.DebugInfo.100`, for GLSL.
+    NonSemantic = "non-semantic",
+    NonSemanticWithSource = "non-semantic-with-source",
+});
+
+named!(
+    /// A kind of output.
+    Emit {
+        Spirv = "spirv",
+        Assembly = "spvasm",
+        Msl = "msl",
+        Hlsl = "hlsl",
+        Glsl = "glsl",
+        Essl = "essl",
+        Wgsl = "wgsl",
+        /// A C header that embeds the SPIR-V.
+        C = "c",
+        Reflection = "reflection",
+    }
+);
+
+impl Emit {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Spirv => "spv",
+            Self::Msl => "metal",
+            Self::C => "h",
+            Self::Reflection => "json",
+            other => other.name(),
+        }
+    }
+
+    /// Whether this is source code in another shading language.
+    pub fn is_translation(self) -> bool {
+        matches!(self, Self::Msl | Self::Hlsl | Self::Glsl | Self::Essl | Self::Wgsl)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Version {
+    pub major: u8,
+    pub minor: u8,
+}
+
+impl FromStr for Version {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse =
+            |(major, minor): (&str, &str)| Some(Self { major: major.parse().ok()?, minor: minor.parse().ok()? });
+        text.split_once('.').and_then(parse).ok_or_else(|| format!("`{text}` is not a version such as 1.3"))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.major, self.minor)
+    }
+}

@@ -1,0 +1,1 @@
+//! Reflection and comparison of SPIR-V modules.

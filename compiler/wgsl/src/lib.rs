@@ -1,0 +1,1 @@
+//! WGSL and WESL to SPIR-V, through naga.
