@@ -15,4 +15,7 @@ pub use glsl::{BindingBase, GlslOptions, GlslProfile, GlslVersion, ResourceClass
 pub use options::{DebugInfo, Emit, Language, Optimize, Options, TargetEnv, Version};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
 pub use stage::Stage;
-pub use translation::TranslationOptions;
+pub use translation::{
+    DesktopGlslVersion, EsslVersion, GlslDialect, HlslVersion, MslPlatform, MslVersion, SlotKey, SlotOverride,
+    SlotOverrides, TranslationOptions,
+};
