@@ -1,0 +1,42 @@
+//! naga's SPIR-V writer, with every option chosen here: its defaults flip Y, check no bounds, and
+//! differ between debug and release builds.
+
+use crate::problem::Problem;
+use naga::{
+    back::spv::{self, WriterFlags},
+    proc::{BoundsCheckPolicies, BoundsCheckPolicy},
+    valid::ModuleInfo,
+};
+use shaderd_model::{DebugInfo, Options};
+
+/// `source` is the text that the module's spans point into.
+pub fn write(module: &naga::Module, info: &ModuleInfo, source: &str, options: &Options) -> Result<Vec<u32>, Problem> {
+    let (_, version) = options.target(None);
+    // Reflection needs the names.
+    let mut flags = WriterFlags::DEBUG | WriterFlags::LABEL_VARYINGS;
+    flags.set(WriterFlags::ADJUST_COORDINATE_SPACE, options.translation.flip_y);
+    let debug_info = spv::DebugInfo { source_code: source, file_name: "", language: spv::SourceLanguage::WGSL };
+    let writer_options = spv::Options {
+        lang_version: (version.major, version.minor),
+        flags,
+        fake_missing_bindings: true,
+        binding_map: spv::BindingMap::new(),
+        capabilities: None,
+        bounds_check_policies: BoundsCheckPolicies {
+            index: BoundsCheckPolicy::Restrict,
+            buffer: BoundsCheckPolicy::Restrict,
+            image_load: BoundsCheckPolicy::Restrict,
+            binding_array: BoundsCheckPolicy::Restrict,
+        },
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+        force_loop_bounding: false,
+        ray_query_initialization_tracking: true,
+        trace_ray_argument_validation: true,
+        use_storage_input_output_16: true,
+        debug_info: (options.debug != DebugInfo::None).then_some(debug_info),
+        task_dispatch_limits: None,
+        mesh_shader_primitive_indices_clamp: true,
+        emit_int_div_checks: true,
+    };
+    spv::write_vec(module, info, &writer_options, None).map_err(Problem::our_limit)
+}

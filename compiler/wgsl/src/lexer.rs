@@ -1,0 +1,93 @@
+//! Splits WGSL into tokens, for the jobs that need no parser: keys, quick questions and small rewrites.
+//!
+//! It never fails. What is not WGSL comes out as symbols, for naga to refuse.
+
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token<'a> {
+    /// A name, a number, or one character of anything else.
+    pub text: &'a str,
+    pub start: usize,
+}
+
+impl Token<'_> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+
+    pub fn is_name(&self) -> bool {
+        self.text.starts_with(|first: char| is_word_part(first) && !first.is_ascii_digit())
+    }
+}
+
+pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> + Clone {
+    let mut rest = source;
+    std::iter::from_fn(move || {
+        rest = skip_blanks(rest);
+        let first = rest.chars().next()?;
+        let length = match is_word_part(first) {
+            true => rest.find(|next| !is_word_part(next)).unwrap_or(rest.len()),
+            false => first.len_utf8(),
+        };
+        let token = Token { text: &rest[..length], start: source.len() - rest.len() };
+        rest = &rest[length..];
+        Some(token)
+    })
+}
+
+/// The source without comments or layout. It means what the source means.
+pub fn without_layout(source: &str) -> String {
+    // Next to these a gap never matters. Elsewhere it may: `- -` is not `--`.
+    let stands_alone = |text| matches!(text, "" | "(" | ")" | "{" | "}" | "[" | "]" | "," | ";");
+    let mut compact = String::with_capacity(source.len());
+    let mut previous = Token { text: "", start: 0 };
+    for token in tokens(source) {
+        if token.start > previous.end() && !stands_alone(previous.text) && !stands_alone(token.text) {
+            compact.push(' ');
+        }
+        compact.push_str(token.text);
+        previous = token;
+    }
+    compact
+}
+
+fn skip_blanks(mut rest: &str) -> &str {
+    loop {
+        rest = rest.trim_start_matches(is_blank);
+        rest = match rest.as_bytes() {
+            [b'/', b'/', ..] => rest.trim_start_matches(|next| !is_line_break(next)),
+            // An unclosed comment stays, so that its tokens differ from those of a sound file.
+            [b'/', b'*', ..] if let Some(length) = block_comment_length(rest) => &rest[length..],
+            _ => return rest,
+        };
+    }
+}
+
+fn block_comment_length(text: &str) -> Option<usize> {
+    let (mut depth, mut at) = (0, 0);
+    loop {
+        match text.as_bytes().get(at..at + 2)? {
+            b"/*" => (depth, at) = (depth + 1, at + 2),
+            b"*/" if depth == 1 => return Some(at + 2),
+            b"*/" => (depth, at) = (depth - 1, at + 2),
+            _ => at += 1,
+        }
+    }
+}
+
+fn is_line_break(character: char) -> bool {
+    matches!(character, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+fn is_blank(character: char) -> bool {
+    matches!(character, ' ' | '\t' | '\u{200e}' | '\u{200f}') || is_line_break(character)
+}
+
+fn is_word_part(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_' || !(character.is_ascii() || is_blank(character))
+}

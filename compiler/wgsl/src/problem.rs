@@ -1,0 +1,93 @@
+//! Errors as the stages report them, and their way back to the user's files.
+
+use crate::text::{Place, Text};
+use naga::{Span, WithSpan, front::wgsl::ParseError, valid::ValidationError};
+use shaderd_model::{Diagnostic, Origin, Severity, SourceFile};
+use std::error::Error;
+
+/// An error in a [`Text`].
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub message: String,
+    pub span: Span,
+    pub help: Option<String>,
+    /// Other places that explain it.
+    pub notes: Vec<(Span, String)>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), span: Span::UNDEFINED, help: None, notes: Vec::new() }
+    }
+
+    /// For what may be sound WGSL that we cannot compile.
+    pub fn our_limit(cause: impl std::fmt::Display) -> Self {
+        Self::new(cause.to_string()).blamed_on_us()
+    }
+
+    pub fn blamed_on_us(self) -> Self {
+        Self {
+            message: format!("{}; this is a limit of shaderd, not a fault in the shader", self.message),
+            help: Some("write this part another way; docs/wgsl.md lists the known limits".into()),
+            ..self
+        }
+    }
+
+    pub fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn into_diagnostics(self, text: &Text, files: &[SourceFile]) -> Vec<Diagnostic> {
+        let located = |span: Span, message| match span.to_range() {
+            Some(range) => error_at(text.origin(range.start), files, message),
+            None => Diagnostic::error(message),
+        };
+        let error = Diagnostic { help: self.help, ..located(self.span, self.message) };
+        let notes =
+            self.notes.into_iter().map(|(span, note)| Diagnostic { severity: Severity::Note, ..located(span, note) });
+        std::iter::once(error).chain(notes).collect()
+    }
+}
+
+impl From<ParseError> for Problem {
+    fn from(error: ParseError) -> Self {
+        let mut labels = error.labels();
+        let (span, label) = labels.next().unwrap_or_default();
+        let mut problem = Self::new(error.message()).at(span);
+        let details = [label].into_iter().filter(|label| !error.message().contains(label)).chain(error.notes());
+        problem.help = Some(details.collect::<Vec<_>>().join("\n")).filter(|help| !help.is_empty());
+        problem.notes = labels.filter(|label| !label.1.is_empty()).map(|(span, note)| (span, note.into())).collect();
+        problem
+    }
+}
+
+impl From<&WithSpan<ValidationError>> for Problem {
+    fn from(error: &WithSpan<ValidationError>) -> Self {
+        // The spans run from the function inward.
+        let span = error.spans().last().map_or(Span::UNDEFINED, |context| context.0);
+        Self::new(with_causes(error.as_inner())).at(span)
+    }
+}
+
+pub fn with_causes(error: &dyn Error) -> String {
+    let causes = std::iter::successors(Some(error), |&error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+pub fn error_at(place: Place, files: &[SourceFile], message: impl Into<String>) -> Diagnostic {
+    let position =
+        files.iter().find(|file| file.id == place.file).map(|file| line_and_column(&file.text, place.offset));
+    let (line, column) = position.unzip();
+    Diagnostic { origin: Origin::File(place.file), line, column, ..Diagnostic::error(message) }
+}
+
+/// Both counted from 1, the column in characters.
+pub fn line_and_column(text: &str, offset: usize) -> (u32, u32) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+    (before.matches('\n').count() as u32 + 1, before[line_start..].chars().count() as u32 + 1)
+}
