@@ -1,0 +1,331 @@
+//! The local store: records in an append-only log, found through a sled index.
+//!
+//! Callers only read the disk. What they put waits in a bounded queue for the writer thread, which also evicts and
+//! mends, so a slow or failing disk never holds up a request for long.
+
+mod compaction;
+mod disk;
+mod folder;
+mod index;
+mod log;
+mod queue;
+mod record;
+mod upkeep;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{fs, io, iter, thread};
+
+use parking_lot::{Condvar, MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
+
+use crate::Key;
+use crate::entry::{self, Entry, Kind};
+pub use compaction::Freed;
+use disk::Disk;
+use index::Location;
+use queue::Queue;
+pub use upkeep::Verified;
+use writer::Writer;
+
+/// Part of the folder's name, so a new format starts a new store.
+const FORMAT: &str = "v1";
+/// The largest unpacked entry that a store takes, unless [`Store::set_entry_limit`] says otherwise.
+pub const DEFAULT_ENTRY_LIMIT: u64 = 64 << 20;
+/// Local values are never evicted, so larger ones are not kept.
+const LOCAL_LIMIT: usize = 64 << 10;
+/// The longest that a caller waits for the writer to open the store or to make room in the queue.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// Bytes by key. Every failure is a miss; [`Store::health`] tells why.
+pub struct Store {
+    shared: Arc<Shared>,
+    entry_limit: AtomicU64,
+    /// Makes reading, changing and writing back a set one step.
+    set_update: Mutex<()>,
+    /// Disconnects when the writer thread ends.
+    writer_ended: Mutex<mpsc::Receiver<()>>,
+}
+
+/// What callers and the writer thread both see.
+struct Shared {
+    stores: PathBuf,
+    dir: PathBuf,
+    cap: AtomicU64,
+    queue: Mutex<Queue>,
+    /// Wakes the writer.
+    work: Condvar,
+    /// Wakes callers that wait for the writer.
+    progress: Condvar,
+    disk: RwLock<Option<Disk>>,
+    /// Readers need no longer wait for the first attempt to open the disk.
+    opened: AtomicBool,
+    index_damaged: AtomicBool,
+    trouble: Mutex<Option<String>>,
+}
+
+impl Store {
+    /// Returns at once; the store opens in the background. `identity` names whatever produced the entries.
+    pub fn open(cache_dir: &Path, identity: &str, cap_bytes: u64) -> Self {
+        let stores = cache_dir.join("stores");
+        let dir = stores.join(format!("{FORMAT}-{}", path_safe(identity)));
+        let shared = Arc::new(Shared {
+            opened: AtomicBool::new(!Disk::exists(&dir)),
+            stores,
+            dir,
+            cap: AtomicU64::new(cap_bytes),
+            queue: Mutex::default(),
+            work: Condvar::new(),
+            progress: Condvar::new(),
+            disk: RwLock::new(None),
+            index_damaged: AtomicBool::new(false),
+            trouble: Mutex::new(None),
+        });
+        let (alive, writer_ended) = mpsc::channel();
+        let for_writer = shared.clone();
+        let spawned = thread::Builder::new().name("cache-writer".into()).spawn(move || {
+            Writer::run(for_writer);
+            drop(alive);
+        });
+        if let Err(error) = spawned {
+            *shared.trouble.lock() = Some(error.to_string());
+            shared.queue.lock().closed = true;
+            shared.opened.store(true, Release);
+        }
+        Self {
+            shared,
+            entry_limit: AtomicU64::new(DEFAULT_ENTRY_LIMIT),
+            set_update: Mutex::new(()),
+            writer_ended: Mutex::new(writer_ended),
+        }
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
+        self.read(key, Kind::Value)
+    }
+
+    pub fn put(&self, key: Key, value: &[u8]) {
+        self.write(key, Kind::Value, value.to_vec());
+    }
+
+    /// The values added under `key`, newest first.
+    pub fn list(&self, key: &Key) -> Vec<Vec<u8>> {
+        entry::members(&self.read(key, Kind::Set).unwrap_or_default()).map(<[u8]>::to_vec).collect()
+    }
+
+    /// Makes `value` the newest in the set under `key`. A full set drops its oldest.
+    pub fn add(&self, key: Key, value: &[u8]) {
+        self.update_set(key, |old| entry::encode_set(iter::once(value).chain(entry::members(old))));
+    }
+
+    pub fn get_blob(&self, key: &Key) -> Option<Vec<u8>> {
+        self.read(key, Kind::Blob)
+    }
+
+    /// Stores `content` under its hash.
+    pub fn put_blob(&self, content: &[u8]) -> Key {
+        let key = Key::of_blob(content);
+        if self.touch_kind(&key) != Some(Kind::Blob) {
+            self.write(key, Kind::Blob, content.to_vec());
+        }
+        key
+    }
+
+    pub fn get_private(&self, key: &Key) -> Option<Vec<u8>> {
+        self.read(key, Kind::Private)
+    }
+
+    /// Like [`Store::put`], but the value is never exported or shared.
+    pub fn put_private(&self, key: Key, value: &[u8]) {
+        self.write(key, Kind::Private, value.to_vec());
+    }
+
+    pub fn get_local(&self, key: &Key) -> Option<Vec<u8>> {
+        // A predecessor may still be writing its last values.
+        self.shared.await_opening();
+        let entry = match self.shared.queued(key) {
+            Some(queued) => Arc::unwrap_or_clone(queued?),
+            None => record::decode(&fs::read(self.shared.local_path(key)).ok()?)?,
+        };
+        (entry.key == *key && entry.kind == Kind::Local).then_some(entry.bytes)
+    }
+
+    /// For a few small values, such as counters: each takes a file, is never exported or shared, and outlives
+    /// eviction and [`Store::clear`]. One of more than 64 KiB is not kept.
+    pub fn put_local(&self, key: Key, value: &[u8]) {
+        if value.len() <= LOCAL_LIMIT {
+            self.write(key, Kind::Local, value.to_vec());
+        }
+    }
+
+    /// Marks `key` as used and says whether it is there. Nothing is read, so a later read may still find damage.
+    pub fn touch(&self, key: &Key) -> bool {
+        self.touch_kind(key).is_some()
+    }
+
+    /// Sets the largest unpacked entry that is stored, imported or downloaded.
+    pub fn set_entry_limit(&self, bytes: u64) {
+        self.entry_limit.store(bytes.min(1 << 31), Relaxed);
+    }
+
+    /// What is wrong, if anything.
+    pub fn health(&self) -> Option<String> {
+        let trouble = self.shared.trouble.lock().clone()?;
+        Some(format!("the cache in {} is not working: {trouble}", self.shared.dir.display()))
+    }
+
+    /// Writes what is queued and releases the folder. False if that is still going on at the deadline.
+    pub fn close(&self, deadline: Duration) -> bool {
+        let mut queue = self.shared.queue.lock();
+        queue.closed = true;
+        self.shared.signal(&mut queue);
+        drop(queue);
+        self.writer_ended.lock().recv_timeout(deadline) != Err(mpsc::RecvTimeoutError::Timeout)
+    }
+
+    pub(crate) fn entry_limit(&self) -> u64 {
+        self.entry_limit.load(Relaxed)
+    }
+
+    /// The entry under `key`, of whatever kind.
+    pub(crate) fn entry(&self, key: &Key) -> Option<Entry> {
+        if let Some(queued) = self.shared.queued(key) {
+            return queued.map(Arc::unwrap_or_clone);
+        }
+        // Compaction may move the record between the look-up and the read, so only a second failure is damage.
+        for _ in 0..2 {
+            let (disk, location) = self.shared.locate(key)?;
+            if let Some(entry) = disk.read(location).filter(|entry| entry.key == *key) {
+                return Some(entry);
+            }
+        }
+        let mut queue = self.shared.queue.lock();
+        if queue.get(key).is_none() {
+            queue.push(*key, None);
+            self.shared.signal(&mut queue);
+        }
+        None
+    }
+
+    fn read(&self, key: &Key, kind: Kind) -> Option<Vec<u8>> {
+        self.entry(key).filter(|entry| entry.kind == kind).map(|entry| entry.bytes)
+    }
+
+    fn touch_kind(&self, key: &Key) -> Option<Kind> {
+        match self.shared.queued(key) {
+            Some(queued) => queued.map(|entry| entry.kind),
+            None => self.shared.locate(key).map(|(_, location)| location.kind),
+        }
+    }
+
+    fn update_set(&self, key: Key, update: impl FnOnce(&[u8]) -> Vec<u8>) -> bool {
+        let _alone = self.set_update.lock();
+        let old = self.read(&key, Kind::Set).unwrap_or_default();
+        let new = update(&old);
+        let changed = new != old;
+        if changed {
+            self.write(key, Kind::Set, new);
+        }
+        changed
+    }
+
+    fn write(&self, key: Key, kind: Kind, bytes: Vec<u8>) {
+        let entry = (bytes.len() as u64 <= self.entry_limit()).then_some(Entry { key, kind, bytes });
+        let mut queue = self.shared.queue.lock();
+        let must_wait = |queue: &mut Queue| queue.is_full() && !queue.stuck && !queue.closed;
+        if self.shared.progress.wait_while_for(&mut queue, must_wait, PATIENCE).timed_out() {
+            queue.stuck = true;
+        }
+        while queue.is_full() {
+            queue.drop_older_half();
+        }
+        queue.push(key, entry);
+        self.shared.signal(&mut queue);
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        if !self.shared.queue.lock().closed {
+            self.close(PATIENCE);
+        }
+    }
+}
+
+impl Shared {
+    fn cap(&self) -> u64 {
+        self.cap.load(Relaxed)
+    }
+
+    /// The step of the eviction clock, in bytes written. Within one step, using an entry again writes nothing.
+    fn tick(&self) -> u64 {
+        (self.cap() / 64).max(4 << 10)
+    }
+
+    fn segment_bytes(&self) -> u64 {
+        (self.cap() / 32).max(32 << 10)
+    }
+
+    fn local_path(&self, key: &Key) -> PathBuf {
+        self.dir.join("local").join(key.to_string())
+    }
+
+    fn disk(&self) -> io::Result<MappedRwLockReadGuard<'_, Disk>> {
+        RwLockReadGuard::try_map(self.disk.read(), Option::as_ref).map_err(|_| self.unavailable())
+    }
+
+    fn unavailable(&self) -> io::Error {
+        io::Error::other(self.trouble.lock().clone().unwrap_or_else(|| "the cache is not open".into()))
+    }
+
+    /// `Some(None)` if the key is about to be forgotten.
+    fn queued(&self, key: &Key) -> Option<Option<Arc<Entry>>> {
+        self.queue.lock().get(key).map(|change| change.entry.clone())
+    }
+
+    /// Finds `key` on disk and marks it as used.
+    fn locate(&self, key: &Key) -> Option<(MappedRwLockReadGuard<'_, Disk>, Location)> {
+        self.await_opening();
+        let disk = RwLockReadGuard::try_map(self.disk.read(), Option::as_ref).ok()?;
+        let Ok(found) = disk.index.get(&index::shorten(key)) else {
+            self.index_damaged.store(true, Relaxed);
+            self.signal(&mut self.queue.lock());
+            return None;
+        };
+        let location = found?;
+        if disk.log.head().saturating_sub(location.used) > self.tick() {
+            let mut queue = self.queue.lock();
+            queue.used.insert(*key);
+            self.signal(&mut queue);
+        }
+        Some((disk, location))
+    }
+
+    fn await_opening(&self) {
+        if !self.opened.load(Acquire) {
+            self.progress.wait_while_for(&mut self.queue.lock(), |_| !self.opened.load(Acquire), PATIENCE);
+            self.opened.store(true, Release);
+        }
+    }
+
+    fn signal(&self, queue: &mut Queue) {
+        if !std::mem::replace(&mut queue.signalled, true) || queue.is_urgent() {
+            self.work.notify_one();
+        }
+    }
+
+    fn announce_progress(&self) {
+        // Taking the lock keeps a waiter from missing this between its test and its sleep.
+        let _queue = self.queue.lock();
+        self.progress.notify_all();
+    }
+}
+
+/// `name` if it can be one component of any path or URL, and otherwise its hash.
+pub(crate) fn path_safe(name: &str) -> String {
+    let plain = name.len() <= 128 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    if plain { name.to_owned() } else { Key::of_blob(name.as_bytes()).to_string() }
+}

@@ -1,0 +1,95 @@
+//! Work on the whole store. It runs on the writer thread, after everything that was put before.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use super::compaction::{self, Freed, Keep};
+use super::index::shorten;
+use super::writer::Writer;
+use super::{Store, folder};
+
+/// Only a hung disk takes this long.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Verified {
+    pub entries_sound: u64,
+    /// These have been removed.
+    pub entries_damaged: u64,
+}
+
+impl Store {
+    /// The real blocks that the stores of all identities take.
+    pub fn disk_bytes(&self) -> u64 {
+        folder::disk_bytes(&self.shared.stores)
+    }
+
+    /// Changes the cap. Any eviction follows in the background.
+    pub fn set_cap(&self, cap_bytes: u64) {
+        if self.shared.cap.swap(cap_bytes, Relaxed) > cap_bytes {
+            self.start(Writer::hold_cap);
+        }
+    }
+
+    /// Waits until everything put so far would survive the end of this process.
+    pub fn flush(&self) -> io::Result<()> {
+        self.run(|writer| writer.shared.disk()?.index.flush())
+    }
+
+    /// Removes abandoned stores and wasted space, and evicts if the cap is near.
+    pub fn gc(&self) -> io::Result<Freed> {
+        self.shrink(|writer| writer.compact(compaction::make_room(&writer.shared)))
+    }
+
+    /// Removes abandoned stores, and every entry but those of [`Store::put_local`].
+    pub fn clear(&self) -> io::Result<Freed> {
+        self.shrink(|writer| writer.compact(Keep::Recent(0)))
+    }
+
+    /// Checks every entry against its checksum, and removes those that fail.
+    pub fn verify(&self) -> io::Result<Verified> {
+        self.run(|writer| {
+            let disk = writer.shared.disk()?;
+            let mut verified = Verified::default();
+            disk.index.for_each(|key, location| {
+                if disk.read(location).is_some_and(|entry| shorten(&entry.key) == key) {
+                    verified.entries_sound += 1;
+                    return Ok(());
+                }
+                verified.entries_damaged += 1;
+                disk.index.remove(&key)
+            })?;
+            Ok(verified)
+        })
+    }
+
+    fn shrink(&self, compact: fn(&mut Writer) -> io::Result<Freed>) -> io::Result<Freed> {
+        self.run(move |writer| {
+            let bytes_before = folder::disk_bytes(&writer.shared.stores);
+            folder::remove_abandoned(&writer.shared.stores, &writer.shared.dir, 0);
+            Ok(Freed { bytes_before, ..compact(writer)? })
+        })
+    }
+
+    pub(super) fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Writer) -> io::Result<T> + Send + 'static,
+    ) -> io::Result<T> {
+        self.start(work).recv_timeout(PATIENCE).unwrap_or_else(|_| Err(self.shared.unavailable()))
+    }
+
+    fn start<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Writer) -> io::Result<T> + Send + 'static,
+    ) -> mpsc::Receiver<io::Result<T>> {
+        let (reply, result) = mpsc::channel();
+        let mut queue = self.shared.queue.lock();
+        if !queue.closed {
+            queue.tasks.push(Box::new(move |writer| drop(reply.send(writer.attempt(work)))));
+            self.shared.signal(&mut queue);
+        }
+        result
+    }
+}

@@ -1,0 +1,109 @@
+//! A store that is damaged, deleted, locked or cannot be written.
+
+use std::fs;
+
+use shaderd_cache::Store;
+
+use crate::support::{Cache, NEVER, damage, files_below, key, noise};
+
+const ENTRIES: u64 = 60;
+
+fn value(number: u64) -> Vec<u8> {
+    noise(number, 40).repeat(number as usize)
+}
+
+fn fill(store: &Store) {
+    (0..ENTRIES).for_each(|number| store.put(key(number), &value(number)));
+    store.put_local(key(ENTRIES), b"counters");
+}
+
+/// Fails on any wrong value.
+fn hits(store: &Store) -> u64 {
+    assert!(store.get_local(&key(ENTRIES)).is_none_or(|found| found == b"counters"));
+    let found = (0..ENTRIES).filter_map(|number| Some((number, store.get(&key(number))?)));
+    found.inspect(|(number, found)| assert_eq!(*found, value(*number))).count() as u64
+}
+
+#[test]
+fn damage_to_any_file_gives_misses_and_heals() {
+    let cache = Cache::new();
+    fill(&cache.open());
+    for seed in 0..80 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let file = rng.choice(files_below(cache.path())).unwrap();
+        let mut bytes = fs::read(&file).unwrap();
+        damage(&mut bytes, &mut rng);
+        if seed % 8 == 0 { fs::remove_file(&file) } else { fs::write(&file, bytes) }.unwrap();
+
+        let store = cache.open();
+        hits(&store);
+        fill(&store);
+        assert!(store.close(NEVER));
+
+        let store = cache.open();
+        assert_eq!((hits(&store), store.health()), (ENTRIES, None), "seed {seed}, {file:?}");
+    }
+}
+
+#[test]
+fn a_damaged_blob_can_be_put_again() {
+    for found_by_verify in [false, true] {
+        let cache = Cache::new();
+        let store = cache.open();
+        let blob = store.put_blob(b"module");
+        store.flush().unwrap();
+        fs::write(&files_below(&cache.path().join("stores/v1-one/log"))[0], [7; 100]).unwrap();
+
+        if found_by_verify {
+            assert_eq!(store.verify().unwrap().entries_damaged, 1);
+        } else {
+            assert_eq!(store.get_blob(&blob), None);
+        }
+
+        assert!(!store.touch(&blob));
+        store.put_blob(b"module");
+        assert_eq!(store.verify().unwrap().entries_sound, 1);
+    }
+}
+
+#[test]
+fn a_cache_deleted_while_open_comes_back() {
+    let cache = Cache::new();
+    let store = cache.open();
+    fill(&store);
+    store.flush().unwrap();
+
+    fs::remove_dir_all(cache.path()).unwrap();
+    fill(&store);
+    drop(store);
+
+    assert_eq!(hits(&cache.open()), ENTRIES);
+}
+
+#[test]
+fn a_locked_store_misses_until_it_is_released() {
+    let cache = Cache::new();
+    let first = cache.open();
+    fill(&first);
+    first.flush().unwrap();
+
+    let second = cache.open();
+    assert_eq!(hits(&second), 0);
+    assert!(second.health().unwrap().contains("another process"));
+
+    drop(first);
+    second.flush().unwrap();
+    assert_eq!((hits(&second), second.health()), (ENTRIES, None));
+}
+
+#[test]
+fn without_a_folder_only_the_newest_values_stay_in_memory() {
+    let cache = Cache::new();
+    fs::write(cache.path().join("stores"), "a file in the way").unwrap();
+    let store = cache.open();
+
+    (0..40).for_each(|number| store.put(key(number), &vec![0; 1 << 20]));
+
+    assert!(store.flush().is_err() && store.health().is_some());
+    assert!(store.touch(&key(39)) && !store.touch(&key(0)));
+}
