@@ -1,0 +1,78 @@
+//! Checks that a buffer's members stay where they were. naga's GLSL and WGSL writers leave placement
+//! to the language's own rules, and say nothing where those differ from the source's.
+
+use crate::refusal::Refusal;
+use naga::{AddressSpace, Handle, Module, Type, TypeInner, VectorSize};
+
+/// Whether std140 or std430 puts every member of every buffer where WGSL does.
+pub fn check_glsl(module: &Module) -> Result<(), Refusal> {
+    for (_, global) in module.global_variables.iter() {
+        let least_alignment = match global.space {
+            AddressSpace::Uniform => 16,
+            AddressSpace::Storage { .. } => 1,
+            _ => continue,
+        };
+        glsl_alignment_and_size(module, global.ty, least_alignment).ok_or_else(|| moved(global))?;
+    }
+    Ok(())
+}
+
+/// `None` where GLSL would move something. `least` is the least alignment of an array, matrix or struct.
+fn glsl_alignment_and_size(module: &Module, ty: Handle<Type>, least: u32) -> Option<(u32, u32)> {
+    let inner = &module.types[ty].inner;
+    let vector_alignment = |size, width: u8| u32::from(width) * if size == VectorSize::Bi { 2 } else { 4 };
+    let size = inner.size(module.to_ctx());
+    match *inner {
+        TypeInner::Vector { size: length, scalar } => Some((vector_alignment(length, scalar.width), size)),
+        TypeInner::Matrix { rows, scalar, .. } => {
+            let column = vector_alignment(rows, scalar.width);
+            (column >= least).then_some((column, size))
+        }
+        TypeInner::Array { base, stride, .. } => {
+            let (alignment, element) = glsl_alignment_and_size(module, base, least)?;
+            let alignment = alignment.max(least);
+            (element.next_multiple_of(alignment) == stride).then_some((alignment, size))
+        }
+        TypeInner::Struct { ref members, .. } => {
+            let (mut widest, mut end) = (least, 0u32);
+            for member in members {
+                let (alignment, size) = glsl_alignment_and_size(module, member.ty, least)?;
+                if end.next_multiple_of(alignment) != member.offset {
+                    return None;
+                }
+                (widest, end) = (widest.max(alignment), member.offset + size);
+            }
+            Some((widest, end.next_multiple_of(widest)))
+        }
+        _ => Some((size.max(1), size)),
+    }
+}
+
+/// Whether the buffers of `written` are laid out as those of `source`, which it was written from.
+pub fn check_same(source: &Module, written: &Module) -> Result<(), Refusal> {
+    fn shared(module: &Module) -> Vec<&naga::GlobalVariable> {
+        let mut globals: Vec<_> = module.global_variables.iter().map(|(_, global)| global).collect();
+        globals.retain(|global| global.binding.is_some() || global.space == AddressSpace::Immediate);
+        globals.sort_by_key(|global| global.binding);
+        globals
+    }
+    let mut pairs = shared(source).into_iter().zip(shared(written));
+    let differing = pairs.find(|(before, after)| placement(source, before.ty) != placement(written, after.ty));
+    differing.map_or(Ok(()), |(before, _)| Err(moved(before)))
+}
+
+/// Every offset and stride in a type.
+fn placement(module: &Module, ty: Handle<Type>) -> Vec<u32> {
+    let then = |first, inner| std::iter::once(first).chain(placement(module, inner));
+    match module.types[ty].inner {
+        TypeInner::Array { base, stride, .. } => then(stride, base).collect(),
+        TypeInner::BindingArray { base, .. } => placement(module, base),
+        TypeInner::Struct { ref members, .. } => members.iter().flat_map(|m| then(m.offset, m.ty)).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn moved(global: &naga::GlobalVariable) -> Refusal {
+    let name = global.name.as_deref().unwrap_or_default();
+    Refusal::lacks(format_args!("the memory layout of `{name}`; fill its gaps with explicit members"))
+}

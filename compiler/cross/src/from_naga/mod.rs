@@ -1,0 +1,33 @@
+//! From naga's IR, through its back ends.
+
+mod clip_space;
+mod glsl;
+mod hlsl;
+mod layout;
+mod msl;
+mod program;
+pub mod wgsl;
+
+use crate::{glsl::choose_flavour, mapping::Written, refusal::Refusal, versions};
+use naga::{Module, valid::ModuleInfo};
+use shaderd_model::{Emit, GlslDialect, TranslationOptions};
+
+pub fn translate(
+    module: &Module,
+    info: &ModuleInfo,
+    target: Emit,
+    options: &TranslationOptions,
+) -> Result<Written, Refusal> {
+    if module.entry_points.is_empty() && target != Emit::Wgsl {
+        return Err(Refusal::feature("the shader has no entry point"));
+    }
+    let remap_depth = options.remap_depth
+        && (target == Emit::Essl || target == Emit::Glsl && options.glsl_dialect != Some(GlslDialect::Vulkan));
+    let module = clip_space::adjusted(module, options.flip_y, remap_depth)?;
+    match target {
+        Emit::Msl => versions::choose(options.msl_version, |version| msl::write(&module, version, options)),
+        Emit::Hlsl => versions::choose(options.hlsl_version, |version| hlsl::write(&module, version, options)),
+        Emit::Wgsl => wgsl::write(module, info, wgsl::Source::Wgsl, options),
+        _ => choose_flavour(target, options.glsl_dialect, options, |flavour| glsl::write(&module, flavour, options)),
+    }
+}

@@ -1,0 +1,172 @@
+//! The few facts about a module that decide whether and how to translate it.
+//!
+//! They are read from the words, because rspirv and spirv-cross2 both stop at a capability newer than they are.
+
+use crate::{refusal::Refusal, resource::Count};
+use shaderd_model::Stage;
+use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op};
+use std::collections::{HashMap, HashSet};
+
+const HEADER_WORDS: usize = 5;
+
+pub struct Entry {
+    pub name: String,
+    pub model: ExecutionModel,
+    pub stage: Stage,
+}
+
+pub struct Outline<'a> {
+    pub words: &'a [u32],
+    pub entries: Vec<Entry>,
+    capabilities: Vec<Capability>,
+    /// For array types, and pointers to them.
+    counts: HashMap<u32, Count>,
+    texel_buffers: HashSet<u32>,
+}
+
+/// Each instruction's opcode, if known, and its operands.
+fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (instruction, after) = rest.split_at_checked((rest.first()? >> 16) as usize)?;
+        rest = after;
+        let (first, operands) = instruction.split_first()?;
+        Some((Op::from_u32(first & 0xffff), operands))
+    })
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(words: &'a [u32]) -> Result<Self, Refusal> {
+        let mut outline = Self {
+            words,
+            entries: Vec::new(),
+            capabilities: Vec::new(),
+            counts: HashMap::new(),
+            texel_buffers: HashSet::new(),
+        };
+        let mut constants = HashMap::new();
+        for instruction in instructions(words) {
+            match instruction {
+                (Some(Op::Capability), &[number]) => outline.capabilities.extend(Capability::from_u32(number)),
+                (Some(Op::EntryPoint), &[model, _, ref name @ ..]) => outline.entries.push(Entry::new(model, name)?),
+                (Some(Op::Constant | Op::SpecConstant), &[_, id, value, ..]) => drop(constants.insert(id, value)),
+                (Some(Op::TypeRuntimeArray), &[id, _]) => drop(outline.counts.insert(id, Count::Unbounded)),
+                (Some(Op::TypeArray), &[id, element, length]) => {
+                    // A computed length is not known here, so it claims only its first slot.
+                    let length = constants.get(&length).copied().unwrap_or(1);
+                    let inner = if let Count::Array(inner) = outline.count(element) { inner } else { 1 };
+                    outline.counts.insert(id, Count::Array(length.saturating_mul(inner)));
+                }
+                (Some(Op::TypePointer), &[id, _, pointee]) => drop(outline.counts.insert(id, outline.count(pointee))),
+                (Some(Op::TypeImage), &[id, _, dim, ..]) if dim == Dim::DimBuffer as u32 => {
+                    outline.texel_buffers.insert(id);
+                }
+                (Some(Op::TypeSampledImage), &[id, image]) if outline.is_texel_buffer(image) => {
+                    outline.texel_buffers.insert(id);
+                }
+                (Some(Op::Function), _) => break,
+                _ => {}
+            }
+        }
+        if outline.entries.is_empty() {
+            return Err(Refusal::feature("the shader has no entry point"));
+        }
+        Ok(outline)
+    }
+
+    pub fn count(&self, type_id: u32) -> Count {
+        self.counts.get(&type_id).copied().unwrap_or(Count::One)
+    }
+
+    pub fn is_texel_buffer(&self, type_id: u32) -> bool {
+        self.texel_buffers.contains(&type_id)
+    }
+
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    /// Refuses the first of these features that the module uses and that came after `version`.
+    pub fn refuse(&self, features: &[(Capability, &str, u16)], version: u16) -> Result<(), Refusal> {
+        let found = features.iter().find(|&&(capability, _, since)| version < since && self.has(capability));
+        found.map_or(Ok(()), |(_, feature, _)| Err(Refusal::lacks(feature)))
+    }
+
+    pub fn refuse_stages(&self, is_lacking: impl Fn(Stage) -> bool) -> Result<(), Refusal> {
+        let Some(entry) = self.entries.iter().find(|entry| is_lacking(entry.stage)) else { return Ok(()) };
+        Err(Refusal::lacks(match entry.stage {
+            Stage::TessControl | Stage::TessEvaluation => "tessellation shaders".to_owned(),
+            stage if is_ray_tracing(stage) => format!("ray tracing shaders ({stage})"),
+            stage => format!("{stage} shaders"),
+        }))
+    }
+
+    /// Direct3D and WebGPU draw every point one pixel wide, so only a size of 1 survives there.
+    pub fn refuse_large_points(&self) -> Result<(), Refusal> {
+        const POINT_SIZE: [u32; 2] = [Decoration::BuiltIn as u32, BuiltIn::PointSize as u32];
+        let mut constants = HashMap::new();
+        // Types and pointers that lead to the block with the point size, and its index there.
+        let mut blocks = HashMap::new();
+        let mut sizes = HashSet::new();
+        for instruction in instructions(self.words) {
+            match instruction {
+                (Some(Op::Decorate), &[id, ref rest @ ..]) if rest == POINT_SIZE => drop(sizes.insert(id)),
+                (Some(Op::MemberDecorate), &[id, member, ref rest @ ..]) if rest == POINT_SIZE => {
+                    blocks.insert(id, member);
+                }
+                (Some(Op::Constant), &[_, id, value]) => drop(constants.insert(id, value)),
+                (Some(Op::TypeArray), &[id, of, _])
+                | (Some(Op::TypePointer), &[id, _, of])
+                | (Some(Op::Variable), &[of, id, ..]) => blocks.extend(blocks.get(&of).map(|&member| (id, member))),
+                (Some(Op::AccessChain), &[_, id, base, .., last])
+                    if blocks.get(&base).is_some_and(|member| constants.get(&last) == Some(member))
+                        && !self.indexes_into_member(instruction.1) =>
+                {
+                    sizes.insert(id);
+                }
+                (Some(Op::Store), &[pointer, value, ..])
+                    if sizes.contains(&pointer) && constants.get(&value) != Some(&1f32.to_bits()) =>
+                {
+                    return Err(Refusal::lacks("a gl_PointSize other than 1"));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an access chain into the built-in block goes on past the member, as `gl_Position.y` does.
+    fn indexes_into_member(&self, operands: &[u32]) -> bool {
+        let is_arrayed = self.entries.iter().any(|entry| entry.stage == Stage::Mesh);
+        operands.len() > 4 + usize::from(is_arrayed)
+    }
+}
+
+pub fn is_ray_tracing(stage: Stage) -> bool {
+    (Stage::RayGeneration..=Stage::Callable).contains(&stage)
+}
+
+impl Entry {
+    fn new(model: u32, name: &[u32]) -> Result<Self, Refusal> {
+        let model = ExecutionModel::from_u32(model).ok_or_else(|| Refusal::lacks("this shader's stage"))?;
+        let stage = match model {
+            ExecutionModel::Vertex => Stage::Vertex,
+            ExecutionModel::TessellationControl => Stage::TessControl,
+            ExecutionModel::TessellationEvaluation => Stage::TessEvaluation,
+            ExecutionModel::Geometry => Stage::Geometry,
+            ExecutionModel::Fragment => Stage::Fragment,
+            ExecutionModel::GLCompute => Stage::Compute,
+            ExecutionModel::RayGenerationKHR => Stage::RayGeneration,
+            ExecutionModel::IntersectionKHR => Stage::Intersection,
+            ExecutionModel::AnyHitKHR => Stage::AnyHit,
+            ExecutionModel::ClosestHitKHR => Stage::ClosestHit,
+            ExecutionModel::MissKHR => Stage::Miss,
+            ExecutionModel::CallableKHR => Stage::Callable,
+            ExecutionModel::TaskEXT | ExecutionModel::TaskNV => Stage::Task,
+            ExecutionModel::MeshEXT | ExecutionModel::MeshNV => Stage::Mesh,
+            ExecutionModel::Kernel => return Err(Refusal::lacks("OpenCL kernels")),
+        };
+        let bytes: Vec<u8> = name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+        Ok(Self { name: String::from_utf8_lossy(&bytes).into_owned(), model, stage })
+    }
+}

@@ -1,0 +1,113 @@
+//! One entry point opened in SPIRV-Cross, with the resources that it uses.
+
+use super::outline::{Entry, Outline};
+use crate::{
+    refusal::Refusal,
+    resource::{Kind, Resource},
+};
+use shaderd_model::SlotKey;
+use spirv::Decoration;
+use spirv_cross2::{
+    Compiler, Module,
+    compile::{CompilableTarget, CompiledArtifact},
+    handle::{Handle, TypeId, VariableId},
+    reflect::{self, ResourceType, ShaderResources},
+};
+
+pub struct Variable {
+    pub id: Handle<VariableId>,
+    pub base_type: Handle<TypeId>,
+    pub resource: Resource,
+}
+
+pub struct Shader<T> {
+    pub compiler: Compiler<T>,
+    pub variables: Vec<Variable>,
+    used: ShaderResources,
+}
+
+impl<T: CompilableTarget> Shader<T> {
+    pub fn open(module: &Outline, entry: &Entry) -> Result<Self, Refusal> {
+        let mut compiler = Compiler::<T>::new(Module::from_words(module.words))?;
+        compiler.set_entry_point(entry.name.as_str(), entry.model)?;
+        let used = compiler.shader_resources_for_active_variables(compiler.active_interface_variables()?)?;
+        let mut shader = Self { compiler, variables: Vec::new(), used };
+        for (group, kind) in [
+            (ResourceType::UniformBuffer, Kind::UniformBuffer),
+            (ResourceType::StorageBuffer, Kind::StorageBuffer),
+            (ResourceType::AccelerationStructure, Kind::AccelerationStructure),
+            (ResourceType::SampledImage, Kind::CombinedSampler),
+            (ResourceType::SeparateImage, Kind::Texture),
+            (ResourceType::SubpassInput, Kind::Texture),
+            (ResourceType::StorageImage, Kind::StorageImage),
+            (ResourceType::SeparateSamplers, Kind::Sampler),
+            (ResourceType::PushConstant, Kind::PushConstants),
+        ] {
+            for found in shader.used(group)? {
+                let resource = shader.describe(module, &found, kind)?;
+                shader.variables.push(Variable { id: found.id, base_type: found.base_type_id, resource });
+            }
+        }
+        Ok(shader)
+    }
+
+    pub fn used(&self, group: ResourceType) -> Result<Vec<reflect::Resource<'static>>, Refusal> {
+        Ok(self.used.resources_for_type(group)?.collect())
+    }
+
+    /// Leaves unused resources out of the text, so that they need no slot.
+    pub fn hide_unused(&mut self) -> Result<(), Refusal> {
+        let used = self.compiler.active_interface_variables()?;
+        Ok(self.compiler.set_enabled_interface_variables(used)?)
+    }
+
+    /// Refuses what only OpenGL can bind.
+    pub fn refuse_unbound_uniforms(&self) -> Result<(), Refusal> {
+        let features = [
+            (ResourceType::GlPlainUniform, "uniforms outside a block"),
+            (ResourceType::AtomicCounter, "atomic counters"),
+        ];
+        for (group, feature) in features {
+            if let Some(found) = self.used(group)?.first() {
+                return Err(Refusal::lacks(format_args!("{feature}, such as `{}`", found.name)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn literal(&self, id: Handle<VariableId>, decoration: Decoration) -> Result<Option<u32>, Refusal> {
+        Ok(self.compiler.decoration(id, decoration)?.and_then(|value| value.as_literal()))
+    }
+
+    fn describe(&self, module: &Outline, found: &reflect::Resource, kind: Kind) -> Result<Resource, Refusal> {
+        let own_name = self.compiler.name(found.id)?.filter(|name| !name.is_empty());
+        let name = own_name.as_deref().unwrap_or(&found.name).to_owned();
+        let kind = match kind {
+            Kind::PushConstants => return Ok(Resource::push_constants(&name)),
+            Kind::StorageBuffer if self.is_read_only(found.id)? => Kind::ReadOnlyStorageBuffer,
+            // A `samplerBuffer` has no sampler.
+            Kind::CombinedSampler if module.is_texel_buffer(found.base_type_id.id()) => Kind::Texture,
+            other => other,
+        };
+        let set = self.literal(found.id, Decoration::DescriptorSet)?.unwrap_or(0);
+        let binding = self.literal(found.id, Decoration::Binding)?.unwrap_or(0);
+        Ok(Resource { name, key: SlotKey::Binding { set, binding }, kind, count: module.count(found.type_id.id()) })
+    }
+
+    fn is_read_only(&self, buffer: Handle<VariableId>) -> Result<bool, Refusal> {
+        Ok(self.compiler.buffer_block_decorations(buffer)?.is_some_and(|all| all.contains(&Decoration::NonWritable)))
+    }
+}
+
+/// SPIRV-Cross writes a placeholder for some of what it cannot translate, and reports success.
+pub fn finished_text<T>(artifact: &CompiledArtifact<T>) -> Result<String, Refusal> {
+    const PLACEHOLDERS: [&str; 4] = ["// unimplemented ", "unsupported-built-in", "unknown_texture", "???"];
+    let text: &str = artifact.as_ref();
+    let Some(at) = PLACEHOLDERS.iter().find_map(|placeholder| text.find(placeholder)) else {
+        return Ok(text.to_owned());
+    };
+    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let line = text[start..].lines().next().unwrap_or_default().trim();
+    let opcode = line.strip_prefix("// unimplemented op ").and_then(|number| spirv::Op::from_u32(number.parse().ok()?));
+    Err(Refusal::lacks(opcode.map_or_else(|| format!("`{line}`"), |opcode| format!("Op{opcode:?}"))))
+}

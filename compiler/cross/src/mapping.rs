@@ -1,0 +1,116 @@
+//! What a back end wrote, and how reflection reports it.
+
+use crate::{
+    Translation,
+    resource::Count,
+    slots::{Api, Placed},
+};
+use serde_json::{Value, json};
+use shaderd_model::Stage;
+
+pub struct Written {
+    pub api: Api,
+    /// `None` for WGSL, which has no versions.
+    pub version: Option<String>,
+    /// One for all entry points, or one for each.
+    pub texts: Vec<String>,
+    pub entry_points: Vec<EntryPoint>,
+}
+
+pub struct EntryPoint {
+    pub name: String,
+    pub translated_name: String,
+    pub stage: Stage,
+    pub resources: Vec<Placed>,
+    /// Metal buffers that the translation added, by name.
+    pub added_buffers: Vec<(&'static str, u32)>,
+}
+
+impl EntryPoint {
+    pub fn new(name: &str, translated_name: &str, stage: Stage, resources: Vec<Placed>) -> Self {
+        let (name, translated_name) = (name.to_owned(), translated_name.to_owned());
+        Self { name, translated_name, stage, resources, added_buffers: Vec::new() }
+    }
+}
+
+impl Written {
+    /// Writes each entry point to a text of its own.
+    pub fn each<E>(
+        api: Api,
+        version: impl ToString,
+        files: impl Iterator<Item = Result<(String, EntryPoint), E>>,
+    ) -> Result<Self, E> {
+        let (texts, entry_points) = files.collect::<Result<_, _>>()?;
+        Ok(Self { api, version: Some(version.to_string()), texts, entry_points })
+    }
+
+    /// SPIR-V lets entry points of different stages share a name.
+    fn file_label(&self, entry: &EntryPoint) -> String {
+        let is_shared = self.entry_points.iter().any(|other| other.name == entry.name && other.stage != entry.stage);
+        let name = entry.name.replace(|c: char| !c.is_alphanumeric(), "_");
+        if is_shared { format!("{name}.{}", entry.stage.extension()) } else { name }
+    }
+}
+
+impl From<Written> for Translation {
+    fn from(written: Written) -> Self {
+        let entry_points = written.entry_points.iter().map(|entry| describe_entry_point(entry, written.api));
+        let mut mapping = json!({ "entry_points": entry_points.collect::<Value>() });
+        if let Some(version) = &written.version {
+            mapping["version"] = json!(version);
+        }
+        match written.api {
+            Api::OpenGl => mapping["dialect"] = json!("opengl"),
+            Api::Vulkan => mapping["dialect"] = json!("vulkan"),
+            _ => {}
+        }
+        let labels = match written.texts.len() {
+            1 => vec![None],
+            _ => written.entry_points.iter().map(|entry| Some(written.file_label(entry))).collect(),
+        };
+        Self { files: labels.into_iter().zip(written.texts).collect(), mapping }
+    }
+}
+
+fn describe_entry_point(entry: &EntryPoint, api: Api) -> Value {
+    let mut resources: Vec<_> = entry.resources.iter().collect();
+    resources.sort_by_key(|placed| placed.resource.key);
+    let added = entry.added_buffers.iter().map(|(name, slot)| json!({ "name": name, "kind": "added", "buffer": slot }));
+    json!({
+        "name": entry.name,
+        "translated_name": entry.translated_name,
+        "stage": entry.stage,
+        "resources": resources.into_iter().map(|placed| describe_resource(placed, api)).chain(added).collect::<Value>(),
+    })
+}
+
+fn describe_resource(placed: &Placed, api: Api) -> Value {
+    let resource = &placed.resource;
+    let mut fields = json!({ "name": resource.name, "kind": resource.kind });
+    if let Some((set, binding)) = resource.set_and_binding() {
+        fields["set"] = json!(set);
+        fields["binding"] = json!(binding);
+    }
+    match resource.count {
+        Count::One => {}
+        Count::Array(length) => fields["count"] = json!(length),
+        Count::Unbounded => fields["count"] = json!(0),
+    }
+    for slot in &placed.slots {
+        fields[slot.role.name()] = json!(slot.index);
+        if let Some(space) = slot.space {
+            fields["space"] = json!(space);
+        }
+    }
+    if matches!(api, Api::Direct3d11 | Api::Direct3d12) {
+        let registers = placed.slots.iter().map(|slot| format!("{}{}", slot.table.register(), slot.index));
+        fields["registers"] = registers.collect();
+    }
+    if let Some(identifier) = &placed.identifier {
+        fields["identifier"] = json!(identifier);
+    }
+    if let Some((set, binding)) = placed.sampled_with {
+        fields["sampled_with"] = json!({ "set": set, "binding": binding });
+    }
+    fields
+}
