@@ -1,0 +1,33 @@
+//! Reads SPIR-V in place, by rspirv's grammar.
+//!
+//! rspirv's own parser allocates for every instruction and stops at the first word that it does
+//! not know. This one does neither: what the grammar lacks stays raw.
+
+mod grammar;
+mod instruction;
+mod module;
+mod variable;
+
+pub(crate) use grammar::{Operand, enumerant, opcode_name};
+pub(crate) use instruction::{Instruction, text};
+pub(crate) use module::{Annotation, EntryPoint, Function, Line, Module};
+pub(crate) use variable::Variable;
+
+use crate::Error;
+use rspirv::spirv::MAGIC_NUMBER;
+
+/// Checks that a file is a whole SPIR-V module, in either byte order, and gives its words.
+pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
+    let (chunks, rest) = bytes.as_chunks::<4>();
+    let words: Vec<_> = match chunks.first() {
+        Some(&magic) if magic == MAGIC_NUMBER.to_le_bytes() => chunks.iter().copied().map(u32::from_le_bytes).collect(),
+        Some(&magic) if magic == MAGIC_NUMBER.to_be_bytes() => chunks.iter().copied().map(u32::from_be_bytes).collect(),
+        _ if bytes.is_empty() => return Err(Error::Empty),
+        _ => return Err(Error::Foreign),
+    };
+    if !rest.is_empty() {
+        return Err(Error::Truncated(format!("its {} bytes are not a whole number of words", bytes.len())));
+    }
+    Module::parse(&words)?;
+    Ok(words)
+}
