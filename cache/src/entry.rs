@@ -3,7 +3,7 @@
 use crate::Key;
 
 /// The most values that one key's set keeps.
-const SET_CAPACITY: usize = 16;
+pub(crate) const SET_CAPACITY: usize = 16;
 
 /// The numbers are part of every format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,11 @@ pub(crate) enum Kind {
 impl Kind {
     pub fn from_byte(byte: u8) -> Option<Self> {
         [Self::Value, Self::Set, Self::Blob, Self::Private, Self::Local].into_iter().find(|kind| *kind as u8 == byte)
+    }
+
+    /// Whether entries of this kind may be exported and uploaded.
+    pub fn travels(self) -> bool {
+        matches!(self, Self::Value | Self::Set | Self::Blob)
     }
 }
 

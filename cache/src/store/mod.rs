@@ -10,6 +10,7 @@ mod index;
 mod log;
 mod queue;
 mod record;
+mod transfer;
 mod upkeep;
 mod writer;
 
@@ -43,6 +44,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// Bytes by key. Every failure is a miss; [`Store::health`] tells why.
 pub struct Store {
     shared: Arc<Shared>,
+    identity: String,
     entry_limit: AtomicU64,
     /// Makes reading, changing and writing back a set one step.
     set_update: Mutex<()>,
@@ -97,6 +99,7 @@ impl Store {
         }
         Self {
             shared,
+            identity: identity.to_owned(),
             entry_limit: AtomicU64::new(DEFAULT_ENTRY_LIMIT),
             set_update: Mutex::new(()),
             writer_ended: Mutex::new(writer_ended),
@@ -184,6 +187,10 @@ impl Store {
         self.shared.signal(&mut queue);
         drop(queue);
         self.writer_ended.lock().recv_timeout(deadline) != Err(mpsc::RecvTimeoutError::Timeout)
+    }
+
+    pub(crate) fn identity(&self) -> &str {
+        &self.identity
     }
 
     pub(crate) fn entry_limit(&self) -> u64 {
