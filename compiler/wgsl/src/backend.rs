@@ -19,16 +19,19 @@ pub fn write(module: &naga::Module, info: &ModuleInfo, source: &str, options: &O
     let writer_options = spv::Options {
         lang_version: (version.major, version.minor),
         flags,
+        // With an empty map, this keeps each `@group` and `@binding` as written.
         fake_missing_bindings: true,
         binding_map: spv::BindingMap::new(),
         capabilities: None,
         bounds_check_policies: BoundsCheckPolicies {
             index: BoundsCheckPolicy::Restrict,
             buffer: BoundsCheckPolicy::Restrict,
-            image_load: BoundsCheckPolicy::Restrict,
+            // naga's `Restrict` is invalid with unsigned coordinates.
+            image_load: BoundsCheckPolicy::ReadZeroSkipWrite,
             binding_array: BoundsCheckPolicy::Restrict,
         },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
+        // A counter in every loop would cost each shader time, to tame those that never end.
         force_loop_bounding: false,
         ray_query_initialization_tracking: true,
         trace_ray_argument_validation: true,

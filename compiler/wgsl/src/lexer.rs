@@ -23,6 +23,10 @@ impl Token<'_> {
     pub fn is_name(&self) -> bool {
         self.text.starts_with(|first: char| is_word_part(first) && !first.is_ascii_digit())
     }
+
+    pub fn is_number(&self) -> bool {
+        starts_number(self.text)
+    }
 }
 
 pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> + Clone {
@@ -30,9 +34,10 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> + Clone {
     std::iter::from_fn(move || {
         rest = skip_blanks(rest);
         let first = rest.chars().next()?;
-        let length = match is_word_part(first) {
-            true => rest.find(|next| !is_word_part(next)).unwrap_or(rest.len()),
-            false => first.len_utf8(),
+        let length = match first {
+            _ if starts_number(rest) => number_length(rest),
+            _ if is_word_part(first) => rest.find(|next| !is_word_part(next)).unwrap_or(rest.len()),
+            _ => first.len_utf8(),
         };
         let token = Token { text: &rest[..length], start: source.len() - rest.len() };
         rest = &rest[length..];
@@ -54,6 +59,20 @@ pub fn without_layout(source: &str) -> String {
         previous = token;
     }
     compact
+}
+
+fn starts_number(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..])
+}
+
+fn number_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let exponent = if matches!(bytes, [b'0', b'x' | b'X', ..]) { b'p' } else { b'e' };
+    let continues = |at: usize| match bytes[at] {
+        b'+' | b'-' => bytes[at - 1].to_ascii_lowercase() == exponent,
+        byte => byte == b'.' || byte.is_ascii_alphanumeric(),
+    };
+    (1..bytes.len()).find(|&at| !continues(at)).unwrap_or(bytes.len())
 }
 
 fn skip_blanks(mut rest: &str) -> &str {

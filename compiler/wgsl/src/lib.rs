@@ -1,25 +1,37 @@
 //! WGSL and WESL to SPIR-V, through naga.
+//!
+//! [`link`] makes one plain text of a shader and its imports, which is enough for a cache key.
+//! [`Linked::compile`] does the rest. Neither reads the disk, prints or panics.
 
 mod backend;
+mod debug_info;
+mod editor;
+mod frontend;
 mod lexer;
 mod overrides;
 mod problem;
 mod repair;
 mod text;
+mod wesl;
 
+use editor::Editor;
 use problem::Problem;
-use shaderd_model::{Diagnostic, Options, SourceFile, Sources};
+use shaderd_model::{DebugInfo, Diagnostic, Options, SourceFile, Sources};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use text::Text;
 
 /// One shader as plain WGSL: its imports brought in and its conditions decided.
 #[derive(Debug)]
 pub struct Linked {
     text: Text,
+    /// The shader first.
     files: Vec<SourceFile>,
+    has_linker_names: bool,
 }
 
 #[derive(Debug)]
 pub struct Compiled {
+    /// Not yet validated.
     pub spirv: Vec<u32>,
     pub warnings: Vec<Diagnostic>,
     /// What the SPIR-V was written from, with overrides resolved and the entry point chosen.
@@ -27,11 +39,18 @@ pub struct Compiled {
     pub info: naga::valid::ModuleInfo,
 }
 
-pub fn link(main: &SourceFile, _options: &Options, _sources: &mut dyn Sources) -> Result<Linked, Vec<Diagnostic>> {
-    Ok(Linked { text: Text::of(main).edited(vec![]), files: vec![main.clone()] })
+/// Resolves `import` and `@if`, whose features are `options.defines`. Plain WGSL is only scanned.
+pub fn link(main: &SourceFile, options: &Options, sources: &mut dyn Sources) -> Result<Linked, Vec<Diagnostic>> {
+    wesl::refuse_foreign_directives(main)?;
+    let plain = Linked { text: Text::of(main), files: vec![main.clone()], has_linker_names: false };
+    if !wesl::is_used_in(&main.text) {
+        return Ok(plain);
+    }
+    without_panic("the WESL linker", || wesl::link(main, options, sources))
+        .unwrap_or_else(|problem| Err(problem.into_diagnostics(&plain.text, &plain.files)))
 }
 
-/// Whether the text declares an entry point, in whatever condition. Comments do not count.
+/// Whether the text declares an entry point, under whatever condition. Comments do not count.
 pub fn mentions_entry_point(text: &str) -> bool {
     const STAGES: [&str; 9] =
         ["vertex", "fragment", "compute", "task", "mesh", "ray_generation", "any_hit", "closest_hit", "miss"];
@@ -43,7 +62,9 @@ impl Linked {
     /// The source without comments or layout. With the same options and no debug information,
     /// equal tokens give equal output.
     pub fn tokens(&self) -> impl AsRef<[u8]> + use<> {
-        lexer::without_layout(self.text.as_str())
+        let mut tokens = lexer::without_layout(self.text.as_str()).into_bytes();
+        tokens.push(self.has_linker_names.into());
+        tokens
     }
 
     pub fn has_entry_point(&self) -> bool {
@@ -51,18 +72,45 @@ impl Linked {
     }
 
     pub fn compile(&self, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
-        let run = || {
-            let module = naga::front::wgsl::parse_str(self.text.as_str())?;
-            let info =
-                naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all())
-                    .validate(&module)
-                    .map_err(|error| Problem::from(std::borrow::Borrow::<naga::WithSpan<_>>::borrow(&error)))?;
-            let (module, info) = overrides::resolve(module, info, options)?;
-            let spirv = repair::spirv::apply(backend::write(&module, &info, self.text.as_str(), options)?)?;
-            Ok(Compiled { spirv, warnings: Vec::new(), module, info })
-        };
-        std::panic::catch_unwind(run)
-            .unwrap_or_else(|_| Err(Problem::our_limit("naga failed on this shader")))
-            .map_err(|problem| problem.into_diagnostics(&self.text, &self.files))
+        let mut text = self.text.clone();
+        without_panic("naga", || self.run_stages(&mut text, options)).flatten().map_err(|problem| {
+            let mut diagnostics = problem.into_diagnostics(&text, &self.files);
+            for Diagnostic { message, help, .. } in diagnostics.iter_mut().filter(|_| self.has_linker_names) {
+                help.iter_mut().chain([message]).for_each(|words| *words = wesl::restore_in_message(words));
+            }
+            diagnostics
+        })
     }
+
+    fn run_stages(&self, text: &mut Text, options: &Options) -> Result<Compiled, Problem> {
+        let (mut module, info) = frontend::analyze(text)?;
+        if module.entry_points.is_empty() {
+            return Err(Problem::new("this shader has no entry point").with_help(
+                "mark a function `@vertex`, `@fragment` or `@compute`, or import this file from one that has",
+            ));
+        }
+        if self.has_linker_names {
+            wesl::restore_in_module(&mut module);
+        }
+        let (module, info) = overrides::resolve(module, info, options)?;
+        let mut spirv = backend::write(&module, &info, text.as_str(), options)?;
+
+        let repairs = repair::spirv::needed(&module, options.target(None).1);
+        if !repairs.is_empty() || options.debug != DebugInfo::None {
+            let mut editor = Editor::load(&spirv)?;
+            repairs.iter().try_for_each(|repair| repair(&mut editor))?;
+            if options.debug != DebugInfo::None {
+                debug_info::apply(&mut editor, text, &self.files);
+            }
+            spirv = editor.finish();
+        }
+        Ok(Compiled { spirv, warnings: Vec::new(), module, info })
+    }
+}
+
+fn without_panic<T>(library: &str, work: impl FnOnce() -> T) -> Result<T, Problem> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
+        let reason = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref().copied());
+        Problem::our_limit(format!("{library} gave up on this shader ({})", reason.unwrap_or("no reason given")))
+    })
 }

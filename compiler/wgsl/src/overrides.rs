@@ -101,7 +101,8 @@ fn explain(module: &Module, error: PipelineConstantError) -> Problem {
                 .with_help(format!("pass `--override {name}=VALUE`, or give it a default"))
         }
         PipelineConstantError::ValidationError(error) => Problem::from(&**error),
-        _ => Problem::new(format!("the overrides' values do not work: {}", with_causes(&error)))
-            .with_help("check each `--override` and default against the expressions that use it"),
+        _ => Problem::new(format!("cannot apply the overrides: {}", with_causes(&error)))
+            .with_help("check each `--override` and default against the expressions that use it")
+            .with_fair_blame(),
     }
 }

@@ -25,7 +25,20 @@ impl Problem {
         Self::new(cause.to_string()).blamed_on_us()
     }
 
-    pub fn blamed_on_us(self) -> Self {
+    /// Owns up where naga's words show that the shader may be sound.
+    pub fn with_fair_blame(self) -> Self {
+        const OURS: [&str; 6] = [
+            "not yet",
+            "Not implemented",
+            "Abstract types may only appear",
+            "unknown language extension `uniform_buffer_standard_layout`",
+            "recursion limit",
+            "nesting limit",
+        ];
+        if OURS.iter().any(|words| self.message.contains(words)) { self.blamed_on_us() } else { self }
+    }
+
+    fn blamed_on_us(self) -> Self {
         Self {
             message: format!("{}; this is a limit of shaderd, not a fault in the shader", self.message),
             help: Some("write this part another way; docs/wgsl.md lists the known limits".into()),
@@ -58,7 +71,10 @@ impl From<ParseError> for Problem {
         let mut labels = error.labels();
         let (span, label) = labels.next().unwrap_or_default();
         let mut problem = Self::new(error.message()).at(span);
-        let details = [label].into_iter().filter(|label| !error.message().contains(label)).chain(error.notes());
+        let details = [label]
+            .into_iter()
+            .filter(|&label| label != "see msg" && !error.message().contains(label))
+            .chain(error.notes());
         problem.help = Some(details.collect::<Vec<_>>().join("\n")).filter(|help| !help.is_empty());
         problem.notes = labels.filter(|label| !label.1.is_empty()).map(|(span, note)| (span, note.into())).collect();
         problem
@@ -73,9 +89,12 @@ impl From<&WithSpan<ValidationError>> for Problem {
     }
 }
 
+/// The chain of causes, less the links that only name one of naga's handles.
 pub fn with_causes(error: &dyn Error) -> String {
     let causes = std::iter::successors(Some(error), |&error| error.source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    let texts = causes.map(|cause| (cause.to_string(), cause.source().is_some()));
+    let telling = texts.filter(|(text, has_cause)| !(*has_cause && text.ends_with(" is invalid")));
+    telling.map(|(text, _)| text).collect::<Vec<_>>().join(": ")
 }
 
 pub fn error_at(place: Place, files: &[SourceFile], message: impl Into<String>) -> Diagnostic {

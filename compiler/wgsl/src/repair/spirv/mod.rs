@@ -1,13 +1,24 @@
 //! Repairs to the SPIR-V that naga wrote.
+//!
+//! Reading a module back costs about as much as compiling it, so each pass first looks at naga's IR.
 
-mod editor;
+mod explicit_layout;
+mod formatless_images;
+mod layer_count;
 mod sample_mask;
 
-use crate::problem::Problem;
-use editor::Editor;
+use crate::{editor::Editor, problem::Problem};
+use shaderd_model::Version;
 
-pub fn apply(words: Vec<u32>) -> Result<Vec<u32>, Problem> {
-    let mut editor = Editor::load(&words)?;
-    sample_mask::apply(&mut editor);
-    Ok(editor.finish())
+type Pass = fn(&mut Editor) -> Result<(), Problem>;
+
+/// The passes that this module's SPIR-V may need, in order.
+pub fn needed(module: &naga::Module, version: Version) -> Vec<Pass> {
+    let passes: [(bool, Pass); 4] = [
+        (layer_count::is_needed(module), layer_count::apply),
+        (explicit_layout::is_needed(module, version), explicit_layout::apply),
+        (formatless_images::is_needed(module), formatless_images::apply),
+        (sample_mask::is_needed(module), sample_mask::apply),
+    ];
+    passes.into_iter().filter_map(|(needed, pass)| needed.then_some(pass)).collect()
 }

@@ -1,12 +1,25 @@
 //! naga declares `sample_mask` as a `u32`, where Vulkan wants an array of them.
 
-use super::Editor;
+use crate::{editor::Editor, problem::Problem};
+use naga::{Binding, TypeInner};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{BuiltIn, Op},
 };
 
-pub fn apply(editor: &mut Editor) {
+pub fn is_needed(module: &naga::Module) -> bool {
+    let is_mask = |binding: &Option<Binding>| *binding == Some(Binding::BuiltIn(naga::BuiltIn::SampleMask));
+    let holds_mask = |binding, ty| match &module.types[ty].inner {
+        TypeInner::Struct { members, .. } => members.iter().any(|member| is_mask(&member.binding)),
+        _ => is_mask(binding),
+    };
+    module.entry_points.iter().map(|entry| &entry.function).any(|function| {
+        function.arguments.iter().any(|argument| holds_mask(&argument.binding, argument.ty))
+            || function.result.iter().any(|result| holds_mask(&result.binding, result.ty))
+    })
+}
+
+pub fn apply(editor: &mut Editor) -> Result<(), Problem> {
     let masks = editor.module.annotations.iter().filter_map(|annotation| match annotation.operands[..] {
         [Operand::IdRef(variable), _, Operand::BuiltIn(BuiltIn::SampleMask)] => {
             Some((variable, editor.global(variable)?.operands[0].unwrap_storage_class()))
@@ -28,4 +41,5 @@ pub fn apply(editor: &mut Editor) {
             code.push(instruction);
         });
     }
+    Ok(())
 }

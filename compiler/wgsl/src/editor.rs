@@ -6,6 +6,8 @@ use rspirv::{
     dr::{Instruction, Module, Operand},
     spirv::{Op, StorageClass, Word},
 };
+use shaderd_model::Version;
+use std::collections::HashMap;
 
 pub struct Editor {
     pub module: Module,
@@ -23,6 +25,24 @@ impl Editor {
         let mut words = self.module.assemble();
         words[3] = self.bound;
         words
+    }
+
+    pub fn version(&self) -> Version {
+        let (major, minor) = self.module.header.as_ref().map_or((1, 0), |header| header.version());
+        Version { major, minor }
+    }
+
+    /// The type of every id that has one.
+    pub fn result_types(&self) -> HashMap<Word, Word> {
+        self.module
+            .all_inst_iter()
+            .filter_map(|instruction| instruction.result_id.zip(instruction.result_type))
+            .collect()
+    }
+
+    /// The declaration of the image type of the value that an instruction has as its first operand.
+    pub fn image_type(&self, instruction: &Instruction, types: &HashMap<Word, Word>) -> Option<&Instruction> {
+        self.global(*types.get(&instruction.operands.first()?.id_ref_any()?)?)
     }
 
     pub fn new_id(&mut self) -> Word {

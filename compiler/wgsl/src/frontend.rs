@@ -1,0 +1,27 @@
+//! From WGSL to a valid naga module, mending what naga trips over on the way.
+
+use crate::{problem::Problem, repair, text::Text};
+use naga::{
+    Module,
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+};
+
+/// Leaves `text` as naga last saw it, which is what the spans of the module or the problem point into.
+pub fn analyze(text: &mut Text) -> Result<(Module, ModuleInfo), Problem> {
+    loop {
+        while repair::source::forestall(text) {}
+        match parse_and_validate(text.as_str()) {
+            Ok(valid) => return Ok(valid),
+            Err(problem) if repair::source::mend(text, &problem) => {}
+            Err(problem) => return Err(problem.with_fair_blame()),
+        }
+    }
+}
+
+fn parse_and_validate(source: &str) -> Result<(Module, ModuleInfo), Problem> {
+    let mut module = naga::front::wgsl::parse_str(source)?;
+    repair::ir::apply(&mut module)?;
+    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+    let info = validator.validate(&module).map_err(|error| Problem::from(&*error))?;
+    Ok((module, info))
+}

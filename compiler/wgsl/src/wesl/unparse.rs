@@ -1,0 +1,115 @@
+//! Writes the linked syntax tree as text in which each token knows its place in the user's files.
+//!
+//! The `wesl` crate prints without places. But a printed declaration is nearly the original, token
+//! for token, so a diff of the two finds them.
+
+use super::{
+    names,
+    resolver::{Module, untag},
+};
+use crate::{
+    lexer::{self, Token},
+    text::{Place, Text, TextBuilder},
+};
+use shaderd_model::FileId;
+use similar::{Algorithm, DiffTag};
+use std::collections::{BTreeMap, BTreeSet};
+use wesl::syntax::{CompoundStatement, GlobalDeclaration, Span, Statement, StatementNode, TranslationUnit};
+
+pub fn unparse(linked: &TranslationUnit, modules: &[Module]) -> Text {
+    let mut text = TextBuilder::default();
+    for directive in linked.global_directives.iter().map(ToString::to_string).collect::<BTreeSet<_>>() {
+        text.write(&format!("{directive}\n"), place_of_directive(&directive, modules));
+    }
+    // A file that was reached under two paths was linked twice. The map keeps one of each declaration.
+    let declarations: BTreeMap<_, _> = linked.global_declarations.iter().map(|node| (untag(node), node)).collect();
+    for ((module, index), declaration) in declarations {
+        let Module { file, syntax, .. } = &modules[module];
+        // The others are the resolver's own assertions.
+        let Some(original) = syntax.global_declarations.get(index) else { continue };
+        let kept = parts(declaration);
+        let dropped: Vec<_> = parts(original).into_iter().filter(|part| !kept.contains(part)).collect();
+        let start = original.span().start;
+        let written = lexer::tokens(&file.text[original.span().range()])
+            .map(|token| Token { start: start + token.start, ..token })
+            .filter(|token| !dropped.iter().any(|&(start, end)| (start..end).contains(&token.start)));
+        align(
+            &mut text,
+            &format!("{declaration}\n"),
+            &written.collect::<Vec<_>>(),
+            Place { file: file.id, offset: start },
+        );
+    }
+    text.finish()
+}
+
+/// Writes `printed`, blaming each token on its match in `written`, or else on what stands in its place.
+fn align(text: &mut TextBuilder, printed: &str, written: &[Token], start: Place) {
+    let tokens: Vec<_> = lexer::tokens(printed).collect();
+    let [old, new] = [written, &tokens].map(|tokens| tokens.iter().map(likeness).collect::<Vec<_>>());
+    let mut done = 0;
+    for change in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
+        let (tag, old, new) = change.as_tag_tuple();
+        for (step, token) in tokens[new].iter().enumerate() {
+            let original = written.get(old.start + if tag == DiffTag::Equal { step } else { 0 }).or(written.last());
+            let end = token.end() + printed[token.end()..].len() - printed[token.end()..].trim_start().len();
+            text.write(
+                &printed[done..end],
+                original.map_or(start, |original| Place { offset: original.start, ..start }),
+            );
+            done = end;
+        }
+    }
+}
+
+/// What printing leaves the same: it respells numbers, and names carry a suffix.
+fn likeness<'a>(token: &Token<'a>) -> &'a str {
+    if token.is_number() { "0" } else { names::unmangle(token.text).map_or(token.text, |(written, _)| written) }
+}
+
+/// Directives have no spans, so this is where a module's head first mentions the last name in it.
+fn place_of_directive(directive: &str, modules: &[Module]) -> Place {
+    let name = lexer::tokens(directive).filter(Token::is_name).last().map(|token| token.text);
+    let mention = |Module { file, syntax, .. }: &Module| {
+        let head = syntax.global_declarations.first().map_or(file.text.len(), |first| first.span().start);
+        let token = lexer::tokens(&file.text[..head]).find(|token| Some(token.text) == name)?;
+        Some(Place { file: file.id, offset: token.start })
+    };
+    modules.iter().find_map(mention).unwrap_or(Place { file: FileId::MAIN, offset: 0 })
+}
+
+/// Where a declaration's members or statements are. The two sides of an `@if` often look alike, so
+/// the side that was dropped must stay out of the diff.
+fn parts(declaration: &GlobalDeclaration) -> BTreeSet<(usize, usize)> {
+    let bounds = |span: Span| (span.start, span.end);
+    match declaration {
+        GlobalDeclaration::Struct(declared) => declared.members.iter().map(|member| bounds(member.span())).collect(),
+        GlobalDeclaration::Function(function) => {
+            let (mut spans, mut unread) = (BTreeSet::new(), Vec::from_iter(&function.body.statements));
+            while let Some(statement) = unread.pop() {
+                spans.insert(bounds(statement.span()));
+                unread.extend(inner_statements(statement));
+            }
+            spans
+        }
+        _ => BTreeSet::new(),
+    }
+}
+
+fn inner_statements(statement: &Statement) -> impl Iterator<Item = &StatementNode> {
+    let blocks: Vec<&CompoundStatement> = match statement {
+        Statement::Compound(block) => vec![block],
+        Statement::If(branches) => ([&branches.if_clause.body].into_iter())
+            .chain(branches.else_if_clauses.iter().map(|clause| &clause.body))
+            .chain(branches.else_clause.iter().map(|clause| &clause.body))
+            .collect(),
+        Statement::Switch(switch) => switch.clauses.iter().map(|clause| &clause.body).collect(),
+        Statement::Loop(repeat) => {
+            [&repeat.body].into_iter().chain(repeat.continuing.iter().map(|it| &it.body)).collect()
+        }
+        Statement::For(repeat) => vec![&repeat.body],
+        Statement::While(repeat) => vec![&repeat.body],
+        _ => Vec::new(),
+    };
+    blocks.into_iter().flat_map(|block| &block.statements)
+}
