@@ -95,7 +95,7 @@ pub enum Specialization {
     Expression(String),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Struct {
     pub name: String,
     /// Up to the end of the last member, with no elements in a run-time array. `None` without explicit layout.
@@ -171,6 +171,18 @@ impl Type {
             Self::Struct { index } => Some(*index),
             _ => None,
         }
+    }
+
+    /// The size of a scalar, vector, pointer, or matrix with explicit layout.
+    pub(crate) fn own_size(&self) -> Option<u64> {
+        let (count, each) = match *self {
+            Self::Scalar { scalar } => (1, scalar.size()),
+            Self::Vector { scalar, components } => (components, scalar.size()),
+            Self::Matrix { columns, rows, stride, row_major, .. } => (if row_major { rows } else { columns }, stride?),
+            Self::Pointer { .. } => (1, 8),
+            _ => return None,
+        };
+        Some(u64::from(count) * u64::from(each))
     }
 
     /// The struct that this holds or points to.

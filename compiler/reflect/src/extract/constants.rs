@@ -8,7 +8,7 @@ use crate::{
 use rspirv::spirv::{Decoration, Op};
 use serde_json::Value;
 
-const MAX_DEPTH: usize = 200;
+const MAX_DEPTH: usize = 128;
 
 #[derive(Clone, Default)]
 pub(super) struct Constant {
@@ -39,6 +39,12 @@ impl Constant {
 }
 
 impl<'a> Extractor<'a> {
+    /// In the module's order each finds its operands done, so a chain of any length needs no recursion.
+    pub(super) fn evaluate_expressions(&mut self) -> Result<(), Error> {
+        let expressions = self.module.declarations.iter().filter(|line| line.instruction.is(Op::SpecConstantOp));
+        expressions.filter_map(|line| line.id).try_for_each(|id| self.constant(id, 0).map(drop))
+    }
+
     pub(super) fn specialization_constants(&mut self) -> Result<Vec<SpecializationConstant>, Error> {
         let mut constants = Vec::new();
         for declaration in &self.module.declarations {

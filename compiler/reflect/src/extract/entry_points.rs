@@ -40,6 +40,8 @@ impl Extractor<'_> {
         let builtin_size = self.builtin_workgroup_size()?;
         let mut entry_points = Vec::with_capacity(entries.len());
         for (index, entry) in entries.iter().enumerate() {
+            // A diff names each variable after its entry point.
+            self.spend(entry.name.len().saturating_mul(entry.interface.len()))?;
             let stage = stage(entry.model);
             let (execution_modes, mut size) = self.modes(entry.function)?;
             if builtin_size.is_some() && matches!(stage, Some(Stage::Compute | Stage::Task | Stage::Mesh)) {

@@ -26,7 +26,10 @@ struct Extractor<'a> {
     module: &'a Module<'a>,
     constants: FxHashMap<u32, constants::Constant>,
     structs: Vec<Struct>,
-    struct_states: Vec<types::StructState>,
+    /// The id of each struct, then of those that wait to be added.
+    struct_ids: Vec<u32>,
+    /// How many levels of structs each one is, once it has been measured.
+    struct_heights: Vec<Option<usize>>,
     struct_indices: FxHashMap<u32, usize>,
     /// One declaration can be mentioned many times, so the module's size alone does not bound the work.
     spent: usize,
@@ -37,17 +40,18 @@ pub(crate) fn reflection(module: &Module) -> Result<Reflection, Error> {
         module,
         constants: FxHashMap::default(),
         structs: Vec::new(),
-        struct_states: Vec::new(),
+        struct_ids: Vec::new(),
+        struct_heights: Vec::new(),
         struct_indices: FxHashMap::default(),
         spent: 0,
     };
+    extractor.evaluate_expressions()?;
+    let specialization_constants = extractor.specialization_constants()?;
     let mut entries: Vec<_> = module.entry_points.iter().collect();
     entries.sort_by_key(|entry| (entry_points::stage(entry.model), entry.model, &entry.name));
     let users = extractor.users(entries.iter().map(|entry| entry.function))?;
     let entry_points = extractor.entry_points(&entries, &users)?;
     let resources = extractor.resources(&users)?;
-    let specialization_constants = extractor.specialization_constants()?;
-    extractor.build_pointees()?;
 
     let mut reflection = Reflection {
         version: FORMAT_VERSION,

@@ -14,28 +14,13 @@ use rspirv::{
 const MAX_STRUCT_DEPTH: usize = 256;
 /// Arrays and pointers nest in the JSON, and readers of JSON refuse much more.
 const MAX_WRAPPERS: usize = 100;
-/// Structs and arrays together, which bounds the stack.
-const MAX_DEPTH: usize = 400;
 const TOO_DEEP: Error = Error::TooComplex("a type contains itself, or nests too deeply");
-
-#[derive(Clone, Copy)]
-pub(super) enum StructState {
-    /// Has an index but no members yet.
-    Pending {
-        id: u32,
-    },
-    Built {
-        height: usize,
-    },
-}
 
 /// Where a type is mentioned.
 #[derive(Clone, Copy, Default)]
 struct Place {
-    depth: usize,
     /// Arrays and pointers since the nearest struct.
     wrappers: usize,
-    behind_pointer: bool,
     /// A matrix takes its layout from the member that holds it.
     matrix_stride: Option<u32>,
     row_major: bool,
@@ -66,45 +51,43 @@ pub(crate) fn scalar(module: &Module, id: u32) -> Option<Scalar> {
 }
 
 impl Extractor<'_> {
+    /// Also adds the structs that it leads to. They wait in a queue, which is what ends a cycle of pointers.
     pub(super) fn variable_type(&mut self, id: u32) -> Result<Type, Error> {
-        self.ty(id, Place::default())
-    }
-
-    /// Builds the structs that only pointers lead to. Putting these off is what ends a cycle.
-    pub(super) fn build_pointees(&mut self) -> Result<(), Error> {
-        let mut index = 0;
-        while index < self.structs.len() {
-            self.build_struct(index, 0)?;
-            index += 1;
+        let ty = self.ty(id, Place::default())?;
+        let first_new = self.structs.len();
+        while let Some(&id) = self.struct_ids.get(self.structs.len()) {
+            let (_, member_types) = self.module.expect_declaration(id)?.split::<1>()?;
+            let members = (0..).zip(member_types).map(|(number, &ty)| self.member(id, number, ty));
+            let members = members.collect::<Result<_, _>>()?;
+            let name = self.name(id, None)?;
+            self.structs.push(Struct { name, size: None, members });
         }
-        Ok(())
+        self.struct_heights.resize(self.structs.len(), None);
+        for index in first_new..self.structs.len() {
+            self.measure(index, 0)?;
+        }
+        Ok(ty)
     }
 
     /// `None` for a type without explicit layout.
     pub(super) fn size(&self, ty: &Type) -> Result<Option<u64>, Error> {
-        let product = |count: u64, each: u32| count.checked_mul(each.into()).ok_or_else(size_overflow);
         match *ty {
-            Type::Scalar { scalar } => Some(product(1, scalar.size())),
-            Type::Vector { scalar, components } => Some(product(components.into(), scalar.size())),
-            Type::Matrix { columns, rows, stride, row_major, .. } => {
-                stride.map(|stride| product(if row_major { rows } else { columns }.into(), stride))
+            Type::Array { length, stride: Some(stride), .. } => {
+                length.unwrap_or(0).checked_mul(stride.into()).ok_or_else(size_overflow).map(Some)
             }
-            Type::Array { length, stride, .. } => stride.map(|stride| product(length.unwrap_or(0), stride)),
-            Type::Struct { index } => self.structs[index].size.map(Ok),
-            Type::Pointer { .. } => Some(Ok(8)),
-            _ => None,
+            Type::Struct { index } => Ok(self.structs[index].size),
+            _ => Ok(ty.own_size()),
         }
-        .transpose()
     }
 
     fn ty(&mut self, id: u32, place: Place) -> Result<Type, Error> {
-        if place.depth > MAX_DEPTH || place.wrappers > MAX_WRAPPERS {
+        if place.wrappers > MAX_WRAPPERS {
             return Err(TOO_DEEP);
         }
         let module = self.module;
         self.spend(ITEM_COST + module.annotations(id, None).len())?;
         let instruction = module.expect_declaration(id)?;
-        let inside = Place { depth: place.depth + 1, wrappers: place.wrappers + 1, ..place };
+        let inside = Place { wrappers: place.wrappers + 1, ..place };
         let stride = || module.decoration_value(id, None, Decoration::ArrayStride);
         Ok(match instruction.op() {
             Some(Op::TypeArray) => {
@@ -118,17 +101,11 @@ impl Extractor<'_> {
                 Type::Array { element, length: None, specialization: None, stride: stride() }
             }
             Some(Op::TypePointer) => {
-                let place = Place { behind_pointer: true, matrix_stride: None, row_major: false, ..inside };
+                let place = Place { wrappers: inside.wrappers, ..Place::default() };
                 Type::Pointer { pointee: Box::new(self.ty(instruction.leading::<3>()?[2], place)?), stride: stride() }
             }
             Some(Op::TypeUntypedPointerKHR) => Type::Pointer { pointee: Box::new(untyped()), stride: stride() },
-            Some(Op::TypeStruct) => {
-                let index = self.struct_index(id);
-                if !place.behind_pointer {
-                    self.build_struct(index, inside.depth)?;
-                }
-                Type::Struct { index }
-            }
+            Some(Op::TypeStruct) => Type::Struct { index: self.struct_index(id) },
             _ => match leaf(module, id, instruction, place) {
                 Some(leaf) => leaf,
                 None => Type::Opaque { description: self.constant(id, 0)?.text },
@@ -138,38 +115,43 @@ impl Extractor<'_> {
 
     fn struct_index(&mut self, id: u32) -> usize {
         *self.struct_indices.entry(id).or_insert_with(|| {
-            self.structs.push(Struct::default());
-            self.struct_states.push(StructState::Pending { id });
-            self.structs.len() - 1
+            self.struct_ids.push(id);
+            self.struct_ids.len() - 1
         })
     }
 
-    fn build_struct(&mut self, index: usize, depth: usize) -> Result<(), Error> {
-        let StructState::Pending { id } = self.struct_states[index] else { return Ok(()) };
-        let (_, member_types) = self.module.expect_declaration(id)?.split::<1>()?;
-        let mut members = Vec::new();
+    /// Fills in the sizes of a struct and of those that it holds, and gives how deeply they nest.
+    fn measure(&mut self, index: usize, depth: usize) -> Result<usize, Error> {
+        if let Some(height) = self.struct_heights[index] {
+            return Ok(height);
+        }
         let (mut height, mut size) = (1, Some(0));
-        for (number, &ty) in (0..).zip(member_types) {
-            let member = self.member(id, number, ty, depth)?;
-            if let Some(StructState::Built { height: inner }) = member.ty.struct_index().map(|i| self.struct_states[i])
-            {
-                height = height.max(inner + 1);
+        for number in 0..self.structs[index].members.len() {
+            if let Some(inner) = self.structs[index].members[number].ty.struct_index() {
+                if depth == MAX_STRUCT_DEPTH {
+                    return Err(TOO_DEEP);
+                }
+                height = height.max(1 + self.measure(inner, depth + 1)?);
             }
-            let end = |(offset, size): (u32, u64)| size.checked_add(offset.into()).ok_or_else(size_overflow);
-            let end = member.offset.zip(member.size).map(end).transpose()?;
-            size = size.zip(end).map(|(size, end)| end.max(size));
-            members.push(member);
+            size = size.zip(self.measure_member(index, number)?).map(|(size, end)| end.max(size));
         }
         if height > MAX_STRUCT_DEPTH {
             return Err(TOO_DEEP);
         }
-        self.structs[index] = Struct { name: self.name(id, None)?, size, members };
-        self.struct_states[index] = StructState::Built { height };
-        Ok(())
+        self.structs[index].size = size;
+        Ok(*self.struct_heights[index].insert(height))
     }
 
-    fn member(&mut self, id: u32, number: u32, ty: u32, depth: usize) -> Result<Member, Error> {
-        let mut place = Place { depth, ..Place::default() };
+    /// Fills in a member's size, and gives where it ends.
+    fn measure_member(&mut self, index: usize, number: usize) -> Result<Option<u64>, Error> {
+        let member = &self.structs[index].members[number];
+        let Some((offset, size)) = member.offset.zip(self.size(&member.ty)?) else { return Ok(None) };
+        self.structs[index].members[number].size = Some(size);
+        size.checked_add(offset.into()).ok_or_else(size_overflow).map(Some)
+    }
+
+    fn member(&mut self, id: u32, number: u32, ty: u32) -> Result<Member, Error> {
+        let mut place = Place::default();
         let mut offset = None;
         for annotation in self.module.annotations(id, Some(number)) {
             self.spend(1)?;
@@ -181,9 +163,8 @@ impl Extractor<'_> {
             }
         }
         let ty = self.ty(ty, place)?;
-        let size = if offset.is_some() { self.size(&ty)? } else { None };
         let (name, qualifiers) = (self.name(id, Some(number))?, self.qualifiers(id, Some(number))?);
-        Ok(Member { name, offset, size, qualifiers, ty })
+        Ok(Member { name, offset, size: None, qualifiers, ty })
     }
 }
 

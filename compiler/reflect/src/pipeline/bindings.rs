@@ -1,8 +1,7 @@
 //! Finds bindings that two stages declare in ways that contradict each other.
 
-use super::{Mismatch, Shader, quoted};
-use crate::{Binding, DescriptorKind, Member, Struct, Type};
-use rustc_hash::FxHashSet;
+use super::{Mismatch, Shader, buffers, quoted};
+use crate::{Binding, DescriptorKind, Struct, Type};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The variables that a shader has at each set and binding.
@@ -77,74 +76,13 @@ fn conflict(bindings: [&Binding; 2], structs: [&[Struct]; 2]) -> Option<[String;
             let [x, y] = [x, y].map(|image| (&image.dimension, image.arrayed, image.multisampled, image.scalar));
             (x != y || formats_differ).then(|| describe(|side| side.ty.innermost().to_string()))
         }
-        (&Type::Struct { index: x }, &Type::Struct { index: y }) => {
-            let members = Layouts { structs, agreeing: FxHashSet::default() }.clash([x, y])?;
+        (x @ Type::Struct { .. }, y @ Type::Struct { .. }) => {
+            let values = buffers::clash([x, y], structs)?;
             Some([0, 1].map(|side| {
-                let (block, member) = (quoted(&bindings[side].name), members[side]);
-                let offset = member.offset.unwrap_or(0);
-                format!("{block}with member {}({}) at offset {offset}", quoted(&member.name), member.ty)
+                let (block, value) = (quoted(&bindings[side].name), values[side]);
+                format!("{block}with member {}({}) at offset {}", quoted(value.member), value.ty, value.offset)
             }))
         }
         _ => None,
-    }
-}
-
-/// Two views of one buffer. Either may leave members out, but both must read shared bytes alike.
-struct Layouts<'a> {
-    structs: [&'a [Struct]; 2],
-    agreeing: FxHashSet<[usize; 2]>,
-}
-
-impl<'a> Layouts<'a> {
-    fn clash(&mut self, indices: [usize; 2]) -> Option<[&'a Member; 2]> {
-        if !self.agreeing.insert(indices) {
-            return None;
-        }
-        let [ours, theirs] = [0, 1].map(|side| members_by_offset(self.structs[side], indices[side]));
-        let (mut ours, mut theirs) = (ours.into_iter().peekable(), theirs.into_iter().peekable());
-        while let (Some(&a), Some(&b)) = (ours.peek(), theirs.peek()) {
-            let overlap = start(a) < end(b) && start(b) < end(a);
-            if overlap && !self.agree(a, b) {
-                return Some([a, b]);
-            }
-            if end(a) <= end(b) {
-                ours.next()
-            } else {
-                theirs.next()
-            };
-        }
-        None
-    }
-
-    fn agree(&mut self, a: &Member, b: &Member) -> bool {
-        a.offset == b.offset && self.same_type(&a.ty, &b.ty)
-    }
-
-    fn same_type(&mut self, a: &Type, b: &Type) -> bool {
-        match (a, b) {
-            (&Type::Struct { index: a }, &Type::Struct { index: b }) => self.clash([a, b]).is_none(),
-            (Type::Array { element: a, stride: x, .. }, Type::Array { element: b, stride: y, .. }) => {
-                x == y && self.same_type(a, b)
-            }
-            (Type::Pointer { .. }, Type::Pointer { .. }) => true,
-            _ => a == b,
-        }
-    }
-}
-
-fn members_by_offset(structs: &[Struct], index: usize) -> Vec<&Member> {
-    let mut members: Vec<_> = structs.get(index).into_iter().flat_map(|each| &each.members).collect();
-    members.sort_by_key(|member| member.offset);
-    members
-}
-
-fn start(member: &Member) -> u64 {
-    member.offset.unwrap_or(0).into()
-}
-
-fn end(member: &Member) -> u64 {
-    match member.ty {
-        Type::Array { length: None, .. } => u64::MAX,
-        _ => start(member).saturating_add(member.size.unwrap_or(0)),
     }
 }

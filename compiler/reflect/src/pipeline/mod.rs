@@ -4,6 +4,7 @@
 //! mismatch is reported only if no choice fits.
 
 mod bindings;
+mod buffers;
 mod locations;
 
 use crate::{EntryPoint, Reflection};
