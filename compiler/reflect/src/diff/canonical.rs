@@ -4,7 +4,7 @@
 //! renumbering or reordering of declarations can affect.
 
 use super::code::Code;
-use crate::spirv::{Line, Operand};
+use crate::spirv::{Line, Operand, text};
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
 
@@ -21,6 +21,7 @@ enum Tag {
     Annotation,
     Id,
     Word,
+    Text,
     EntryPoint,
     Requirement,
 }
@@ -140,7 +141,7 @@ impl<'a> Writer<'_, 'a> {
             Operand::Literal(word) | Operand::Unknown(word) | Operand::Enumerant(_, word) => {
                 self.form.words.extend([Tag::Word as u32, word]);
             }
-            Operand::Text(words) => words.iter().for_each(|&word| self.operand(Operand::Literal(word))),
+            Operand::Text(words) => self.text(Tag::Text, &text(words)),
         }
     }
 

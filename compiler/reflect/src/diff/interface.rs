@@ -133,7 +133,9 @@ fn unnamed(item: &Item) -> String {
 
 fn summary(verb: &str, entry: &Entry) -> String {
     let (label, category) = (&entry.label, entry.item.category);
-    match joined(entry.item.facts().filter(|(property, _)| *property != "name")) {
+    // The label of an item without a name already says where it sits.
+    let told = if entry.item.name.is_empty() && category != "member" { entry.item.place_facts().count() } else { 0 };
+    match joined(entry.item.facts().skip(told).filter(|(property, _)| *property != "name")) {
         facts if facts.is_empty() => format!("{label}: {category} {verb}"),
         facts => format!("{label}: {category} {verb} ({facts})"),
     }
