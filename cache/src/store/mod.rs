@@ -36,6 +36,8 @@ use writer::Writer;
 const FORMAT: &str = "v1";
 /// The largest unpacked entry that a store takes, unless [`Store::set_entry_limit`] says otherwise.
 pub const DEFAULT_ENTRY_LIMIT: u64 = 64 << 20;
+/// Below this, the store's own files would fill the cap and every write would evict.
+const SMALLEST_CAP: u64 = 256 << 10;
 /// Local values are never evicted, so larger ones are not kept.
 const LOCAL_LIMIT: usize = 64 << 10;
 /// The longest that a caller waits for the writer to open the store or to make room in the queue.
@@ -264,7 +266,7 @@ impl Drop for Store {
 
 impl Shared {
     fn cap(&self) -> u64 {
-        self.cap.load(Relaxed)
+        self.cap.load(Relaxed).max(SMALLEST_CAP)
     }
 
     /// The step of the eviction clock, in bytes written. Within one step, using an entry again writes nothing.

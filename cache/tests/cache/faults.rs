@@ -107,3 +107,34 @@ fn without_a_folder_only_the_newest_values_stay_in_memory() {
     assert!(store.flush().is_err() && store.health().is_some());
     assert!(store.touch(&key(39)) && !store.touch(&key(0)));
 }
+
+#[test]
+fn what_a_crash_leaves_is_recovered_and_survives_damage() {
+    let running = Cache::new();
+    let store = running.open();
+    for _ in 0..20 {
+        fill(&store);
+        store.flush().unwrap();
+    }
+    for seed in 0..60 {
+        // A copy of an open store is what killing its process would leave.
+        let crashed = Cache::new();
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for file in files_below(running.path()) {
+            let mut bytes = fs::read(&file).unwrap();
+            if seed > 0 && (file.ends_with("db") || rng.u8(..8) == 0) {
+                damage(&mut bytes, &mut rng);
+            }
+            let copy = crashed.path().join(file.strip_prefix(running.path()).unwrap());
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            fs::write(copy, bytes).unwrap();
+        }
+
+        let store = crashed.open();
+        assert!(hits(&store) == ENTRIES || seed > 0);
+        fill(&store);
+        assert!(store.close(NEVER));
+
+        assert_eq!(hits(&crashed.open()), ENTRIES, "seed {seed}");
+    }
+}

@@ -3,5 +3,8 @@
 mod bundles;
 mod eviction;
 mod faults;
+mod machine;
+mod remote;
+mod servers;
 mod store;
 mod support;

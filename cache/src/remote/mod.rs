@@ -1,0 +1,128 @@
+//! The remote tier: a store that a team shares, behind the local one.
+//!
+//! A small shader compiles faster than a round trip, so nothing is asked key by key. One listing gives the whole
+//! index, a miss then costs nothing, and a hit brings the batch that it was uploaded with.
+
+mod backend;
+mod catalog;
+mod download;
+mod error;
+mod health;
+mod layout;
+mod link;
+mod publish;
+mod settings;
+mod status;
+mod threads;
+mod upload;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::Store;
+use download::Downloads;
+pub use error::RemoteError;
+use link::Link;
+pub use settings::{CREDENTIAL_VARIABLES, RemoteSettings};
+pub use status::{RemoteState, RemoteStatus, Traffic};
+use threads::Pool;
+use upload::Uploads;
+
+/// Each CI job may bring a new token, and so new settings. Beyond this many, unused ones are forgotten.
+const REMEMBERED_REMOTES: usize = 4;
+
+/// The shared stores that requests have named. No thread or connection exists until one is used.
+pub struct Remotes {
+    store: Arc<Store>,
+    /// Most recently used last.
+    known: Mutex<Vec<Arc<Remote>>>,
+    traffic: Arc<Mutex<Traffic>>,
+}
+
+impl Remotes {
+    pub fn new(store: Arc<Store>) -> Self {
+        Self { store, known: Mutex::default(), traffic: Arc::default() }
+    }
+
+    /// Equal settings give the same remote. Wrong ones give a remote whose state says so.
+    pub fn get(&self, settings: &RemoteSettings) -> Arc<Remote> {
+        let mut known = self.known.lock();
+        let remote = match known.iter().position(|remote| remote.link.settings == *settings) {
+            Some(position) => known.remove(position),
+            None => Arc::new(Remote {
+                link: Link::new(settings.clone(), self.store.identity(), self.traffic.clone()),
+                store: self.store.clone(),
+                pool: Pool::default(),
+                downloads: Mutex::default(),
+                uploads: Mutex::default(),
+                flush_wanted: Condvar::new(),
+            }),
+        };
+        if known.len() >= REMEMBERED_REMOTES
+            && let Some(unused) = known.iter().position(|remote| Arc::strong_count(remote) == 1)
+        {
+            known.remove(unused);
+        }
+        known.push(remote.clone());
+        remote
+    }
+
+    pub fn statuses(&self) -> Vec<RemoteStatus> {
+        self.known.lock().iter().map(|remote| remote.status()).collect()
+    }
+
+    /// The traffic of all remotes since the last call, to add to lasting counters.
+    pub fn take_traffic(&self) -> Traffic {
+        std::mem::take(&mut self.traffic.lock())
+    }
+
+    /// Flushes all remotes at once. Call it before closing the store.
+    pub fn flush(&self, deadline: Duration) -> Result<(), RemoteError> {
+        let started = Instant::now();
+        let flushes: Vec<_> = self.known.lock().iter().map(Remote::start_flush).collect();
+        let mut first_error = None;
+        for flush in flushes {
+            let result = flush.recv_timeout(deadline.saturating_sub(started.elapsed()));
+            first_error = first_error.or(result.unwrap_or(Err(RemoteError::TimedOut)).err());
+        }
+        first_error.map_or(Ok(()), Err)
+    }
+}
+
+/// One shared store.
+///
+/// Callbacks run exactly once: before the call returns if no request is needed, and otherwise on a download thread,
+/// which they should not hold up. Time-outs see to it that they run even when the store never answers.
+pub struct Remote {
+    link: Link,
+    store: Arc<Store>,
+    pool: Pool,
+    downloads: Mutex<Downloads>,
+    uploads: Mutex<Uploads>,
+    flush_wanted: Condvar,
+}
+
+impl Remote {
+    /// How much longer a callback is worth waiting for, when doing without the store would take `work` in all.
+    /// Ask again when that time is up: answers renew it, and zero means that it is time to compile.
+    pub fn patience(&self, work: Duration) -> Duration {
+        self.link.health.lock().patience(work)
+    }
+
+    pub fn status(&self) -> RemoteStatus {
+        RemoteStatus {
+            url: self.link.settings.redacted_url(),
+            write: self.link.settings.write,
+            state: self.link.health.lock().state(),
+            traffic: *self.link.traffic.lock(),
+        }
+    }
+
+    /// A sentence about new trouble, for one caller to show.
+    pub fn take_notice(&self) -> Option<String> {
+        let state = self.link.health.lock().take_notice()?;
+        Some(format!("the shared store {} {state}", self.link.settings.redacted_url()))
+    }
+}

@@ -1,0 +1,186 @@
+//! Starts a server from `PATH` in a temporary folder, and ends it on drop.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+const USER: &str = "builder";
+/// Every server demands it, and no output may show it.
+pub const PASSWORD: &str = "never-show-this";
+const BUCKET: &str = "shaders";
+const START_DEADLINE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// `minio`
+    S3,
+    /// `nginx`, with the dav-ext module
+    WebDav,
+    /// `redis-server`
+    Redis,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::S3, Self::WebDav, Self::Redis];
+}
+
+pub struct Server {
+    kind: Kind,
+    port: u16,
+    process: Child,
+    dir: TempDir,
+}
+
+impl Server {
+    /// Returns once an empty store answers.
+    pub fn start(kind: Kind) -> Self {
+        let mut log = String::new();
+        // Another process may take the port between our finding it free and the server binding it.
+        for _ in 0..3 {
+            let dir = TempDir::new().unwrap();
+            let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
+            let mut command = match kind {
+                Kind::S3 => minio(dir.path(), port),
+                Kind::WebDav => nginx(dir.path(), port),
+                Kind::Redis => redis(port),
+            };
+            let output = File::create(dir.path().join("log")).unwrap();
+            command.current_dir(&dir).stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output);
+            let process = command.spawn().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
+            let mut server = Self { kind, port, process, dir };
+            if server.await_ready() {
+                return server;
+            }
+            log = fs::read_to_string(server.dir.path().join("log")).unwrap();
+        }
+        panic!("the {kind:?} server did not start:\n{log}");
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The value for `SHADERD_REMOTE`.
+    pub fn url(&self) -> String {
+        self.url_through(self.port)
+    }
+
+    /// The URL of this store behind a [`Proxy`](crate::Proxy) on `port`.
+    pub fn url_through(&self, port: u16) -> String {
+        match self.kind {
+            Kind::S3 => format!("s3://{BUCKET}/team/cache?endpoint=http://127.0.0.1:{port}"),
+            Kind::WebDav => format!("http://127.0.0.1:{port}/team/cache"),
+            Kind::Redis => format!("redis://127.0.0.1:{port}"),
+        }
+    }
+
+    /// The environment variables that let a client in.
+    pub fn credentials(&self) -> BTreeMap<String, String> {
+        self.credentials_with(PASSWORD)
+    }
+
+    pub fn credentials_with(&self, password: &str) -> BTreeMap<String, String> {
+        let pairs: &[_] = match self.kind {
+            Kind::S3 => &[("AWS_ACCESS_KEY_ID", USER), ("AWS_SECRET_ACCESS_KEY", password)],
+            Kind::WebDav => &[("SHADERD_REMOTE_USER", USER), ("SHADERD_REMOTE_PASSWORD", password)],
+            Kind::Redis => &[("SHADERD_REMOTE_PASSWORD", password)],
+        };
+        pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+    }
+
+    /// Ends the server as a crash would.
+    pub fn kill(&mut self) {
+        // Both fail only if it has already ended.
+        let _ = (self.process.kill(), self.process.wait());
+    }
+
+    fn await_ready(&mut self) -> bool {
+        let started = Instant::now();
+        while started.elapsed() < START_DEADLINE && self.process.try_wait().unwrap().is_none() {
+            if self.answers().unwrap_or(false) {
+                return true;
+            }
+            thread::sleep(Duration::from_millis(10));
+        }
+        false
+    }
+
+    /// Being asked for credentials shows that it is past starting up.
+    fn answers(&self) -> std::io::Result<bool> {
+        let (request, refusal) = match self.kind {
+            Kind::S3 => (format!("GET /{BUCKET}/ HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n"), " 403"),
+            Kind::WebDav => ("GET / HTTP/1.0\r\n\r\n".into(), " 401"),
+            Kind::Redis => ("PING\r\n".into(), "NOAUTH"),
+        };
+        let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?;
+        stream.set_read_timeout(Some(Duration::from_secs(5)))?;
+        stream.write_all(request.as_bytes())?;
+        let mut reply = [0; 12];
+        stream.read_exact(&mut reply)?;
+        Ok(String::from_utf8_lossy(&reply).contains(refusal))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+fn minio(dir: &Path, port: u16) -> Command {
+    // A folder at the top of its drive is a bucket.
+    fs::create_dir_all(dir.join("data").join(BUCKET)).unwrap();
+    let mut command = Command::new("minio");
+    command.args(["server", "data", "--quiet", "--certs-dir", "certs", "--address", &format!("127.0.0.1:{port}")]);
+    command.envs([("MINIO_ROOT_USER", USER), ("MINIO_ROOT_PASSWORD", PASSWORD)]).env("HOME", dir);
+    command.envs(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"].map(|name| (name, "off")));
+    command
+}
+
+fn redis(port: u16) -> Command {
+    let mut command = Command::new("redis-server");
+    command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", "", "--requirepass", PASSWORD]);
+    command
+}
+
+fn nginx(dir: &Path, port: u16) -> Command {
+    fs::create_dir(dir.join("data")).unwrap();
+    fs::write(dir.join("users"), format!("{USER}:{{PLAIN}}{PASSWORD}\n")).unwrap();
+    let module = dav_ext_module().map(|path| format!("load_module {};", path.display())).unwrap_or_default();
+    // Otherwise nginx, when root starts it, hands its temporary folders to another user.
+    let user = if rustix::process::geteuid().is_root() { "user root;" } else { "" };
+    let temporary =
+        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};"));
+    let temporary = temporary.join(" ");
+    let config = format!(
+        "{module} {user}
+        daemon off; master_process off; pid nginx.pid; error_log stderr;
+        events {{}}
+        http {{
+            access_log off; client_max_body_size 0; {temporary}
+            server {{
+                listen 127.0.0.1:{port}; root data;
+                auth_basic shaders; auth_basic_user_file users;
+                dav_methods PUT DELETE MKCOL; dav_ext_methods PROPFIND;
+            }}
+        }}"
+    );
+    fs::write(dir.join("nginx.conf"), config).unwrap();
+    let mut command = Command::new("nginx");
+    command.arg("-p").arg(dir).args(["-c", "nginx.conf", "-e", "stderr"]);
+    command
+}
+
+/// `None` where the module is built in.
+fn dav_ext_module() -> Option<PathBuf> {
+    let build = String::from_utf8(Command::new("nginx").arg("-V").output().ok()?.stderr).ok()?;
+    let modules = build.split_whitespace().find_map(|option| option.strip_prefix("--modules-path="))?;
+    Some(Path::new(modules).join("ngx_http_dav_ext_module.so")).filter(|path| path.exists())
+}
