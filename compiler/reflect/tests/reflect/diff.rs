@@ -148,3 +148,17 @@ fn unknown_instructions_are_compared_through_their_ids() {
     assert_eq!(compared(&before, &edited(&before, &[("70000", "70001")])).change, Change::Code);
     assert_eq!(compared(&before, &edited(&before, &[("%power 70000", "%level 70000")])).change, Change::Code);
 }
+
+#[test]
+fn an_insertion_in_a_long_function_shifts_nothing() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let step =
+        |n| format!("%v{} = Op{} %u32 %v{n} %one\n", n + 1, rng.choice(["IAdd", "ISub", "IMul", "UDiv"]).unwrap());
+    let steps: String = (0..10_000).map(step).collect();
+    let before = edited(&compute(""), &[("OpReturn", &format!("%v0 = OpNot %u32 %one\n{steps}OpReturn"))]);
+    let inserted: String = (0..300).map(|n| format!("%w{n} = OpNot %u32 %one\n")).collect();
+
+    let diff = compared(&before, &edited(&before, &[("%v100 =", &format!("{inserted}%v100 ="))]));
+
+    assert_eq!(changed_lines(&diff).len(), 300);
+}
