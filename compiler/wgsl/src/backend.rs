@@ -7,7 +7,7 @@ use naga::{
     proc::{BoundsCheckPolicies, BoundsCheckPolicy},
     valid::ModuleInfo,
 };
-use shaderd_model::{DebugInfo, Options};
+use shaderd_model::{DebugInfo, Options, TargetEnv, Version};
 
 /// `source` is the text that the module's spans point into.
 pub fn write(module: &naga::Module, info: &ModuleInfo, source: &str, options: &Options) -> Result<Vec<u32>, Problem> {
@@ -41,5 +41,27 @@ pub fn write(module: &naga::Module, info: &ModuleInfo, source: &str, options: &O
         mesh_shader_primitive_indices_clamp: true,
         emit_int_div_checks: true,
     };
-    spv::write_vec(module, info, &writer_options, None).map_err(Problem::our_limit)
+    let mut words = Vec::new();
+    let mut writer = spv::Writer::new(&writer_options).map_err(explain)?;
+    writer.write(module, info, None, &writer_options.debug_info, &mut words).map_err(explain)?;
+    // naga does not check this one.
+    if writer_options.lang_version < (1, 3) && writer.get_capabilities_used().iter().any(is_about_subgroups) {
+        return Err(explain(spv::Error::SpirvVersionTooLow(1, 3)));
+    }
+    Ok(words)
+}
+
+fn is_about_subgroups(capability: &spv::Capability) -> bool {
+    (spv::Capability::GroupNonUniform..=spv::Capability::GroupNonUniformQuad).contains(capability)
+}
+
+fn explain(error: spv::Error) -> Problem {
+    match error {
+        spv::Error::SpirvVersionTooLow(major, minor) => {
+            let target = TargetEnv::ALL.iter().find(|target| target.spirv_version() >= Version { major, minor });
+            Problem::new(format!("this shader uses a feature that needs SPIR-V {major}.{minor}"))
+                .with_help(format!("pass `--target-env={}` or later", target.unwrap_or(&TargetEnv::Vulkan1_4)))
+        }
+        error => Problem::our_limit(error),
+    }
 }

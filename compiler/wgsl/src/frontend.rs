@@ -1,10 +1,7 @@
 //! From WGSL to a valid naga module, mending what naga trips over on the way.
 
-use crate::{problem::Problem, repair, text::Text};
-use naga::{
-    Module,
-    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
-};
+use crate::{problem::Problem, repair, text::Text, validation};
+use naga::{Module, valid::ModuleInfo};
 
 /// Leaves `text` as naga last saw it, which is what the spans of the module or the problem point into.
 pub fn analyze(text: &mut Text) -> Result<(Module, ModuleInfo), Problem> {
@@ -13,15 +10,14 @@ pub fn analyze(text: &mut Text) -> Result<(Module, ModuleInfo), Problem> {
         match parse_and_validate(text.as_str()) {
             Ok(valid) => return Ok(valid),
             Err(problem) if repair::source::mend(text, &problem) => {}
-            Err(problem) => return Err(problem.with_fair_blame()),
+            Err(problem) => return Err(repair::source::verdict(text, problem)),
         }
     }
 }
 
 fn parse_and_validate(source: &str) -> Result<(Module, ModuleInfo), Problem> {
     let mut module = naga::front::wgsl::parse_str(source)?;
-    repair::ir::apply(&mut module)?;
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    let info = validator.validate(&module).map_err(|error| Problem::from(&*error))?;
+    repair::ir::apply(&mut module, source)?;
+    let info = validation::validate(&mut module, source)?;
     Ok((module, info))
 }

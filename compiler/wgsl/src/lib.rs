@@ -12,6 +12,7 @@ mod overrides;
 mod problem;
 mod repair;
 mod text;
+mod validation;
 mod wesl;
 
 use editor::Editor;
@@ -92,7 +93,7 @@ impl Linked {
         if self.has_linker_names {
             wesl::restore_in_module(&mut module);
         }
-        let (module, info) = overrides::resolve(module, info, options)?;
+        let (module, info) = overrides::resolve(module, info, text.as_str(), options)?;
         let mut spirv = backend::write(&module, &info, text.as_str(), options)?;
 
         let repairs = repair::spirv::needed(&module, options.target(None).1);

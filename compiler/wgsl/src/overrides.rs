@@ -1,6 +1,6 @@
 //! Picks the entry point and gives each `override` its value.
 
-use crate::problem::{Problem, with_causes};
+use crate::{problem::Problem, repair::ir::subgroup_ids, validation};
 use naga::{
     Module, Override, ScalarKind,
     back::{
@@ -13,15 +13,23 @@ use shaderd_model::Options;
 use std::borrow::Cow;
 
 /// Returns a module that has no overrides, and no entry point but the chosen one.
-pub fn resolve(module: Module, info: ModuleInfo, options: &Options) -> Result<(Module, ModuleInfo), Problem> {
+pub fn resolve(
+    mut module: Module,
+    info: ModuleInfo,
+    source: &str,
+    options: &Options,
+) -> Result<(Module, ModuleInfo), Problem> {
     let entry = options.entry.as_deref().map(|name| entry_point(&module, name)).transpose()?;
     let values = options.overrides.iter().map(|(name, text)| value(&module, name, text));
     let values = values.collect::<Result<PipelineConstants, _>>()?;
-    match process_overrides(&module, &info, entry, &values) {
-        Ok((Cow::Owned(module), info)) => Ok((module, info.into_owned())),
-        Ok((Cow::Borrowed(_), _)) => Ok((module, info)),
-        Err(error) => Err(explain(&module, error)),
-    }
+    let sizes = subgroup_ids::hide_sizes(&mut module);
+    let (mut module, info) = match process_overrides(&module, &info, entry, &values) {
+        Ok((Cow::Owned(module), info)) => (module, info.into_owned()),
+        Ok((Cow::Borrowed(_), _)) => (module, info),
+        Err(error) => return Err(explain(&module, error, source).with_fair_blame()),
+    };
+    sizes.restore(&mut module);
+    Ok((module, info))
 }
 
 fn entry_point<'a>(module: &Module, name: &'a str) -> Result<(naga::ShaderStage, &'a str), Problem> {
@@ -92,7 +100,7 @@ fn offer<'a>(kind: &str, names: impl Iterator<Item = &'a str>) -> String {
     }
 }
 
-fn explain(module: &Module, error: PipelineConstantError) -> Problem {
+fn explain(module: &Module, error: PipelineConstantError, source: &str) -> Problem {
     match &error {
         PipelineConstantError::MissingValue(key) if let Some((handle, declared)) = find(module, key) => {
             let name = declared.name.as_ref().unwrap_or(key);
@@ -100,9 +108,8 @@ fn explain(module: &Module, error: PipelineConstantError) -> Problem {
                 .at(module.overrides.get_span(handle))
                 .with_help(format!("pass `--override {name}=VALUE`, or give it a default"))
         }
-        PipelineConstantError::ValidationError(error) => Problem::from(&**error),
-        _ => Problem::new(format!("cannot apply the overrides: {}", with_causes(&error)))
-            .with_help("check each `--override` and default against the expressions that use it")
-            .with_fair_blame(),
+        PipelineConstantError::ValidationError(error) => validation::explain(error, source),
+        _ => Problem::new(format!("cannot apply the overrides: {}", validation::with_causes(&error)))
+            .with_help("check each `--override` and default against the expressions that use it"),
     }
 }

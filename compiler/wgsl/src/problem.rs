@@ -1,9 +1,8 @@
 //! Errors as the stages report them, and their way back to the user's files.
 
 use crate::text::{Place, Text};
-use naga::{Span, WithSpan, front::wgsl::ParseError, valid::ValidationError};
+use naga::{Span, front::wgsl::ParseError};
 use shaderd_model::{Diagnostic, Origin, Severity, SourceFile};
-use std::error::Error;
 
 /// An error in a [`Text`].
 #[derive(Clone, Debug)]
@@ -30,10 +29,10 @@ impl Problem {
         const OURS: [&str; 6] = [
             "not yet",
             "Not implemented",
-            "Abstract types may only appear",
             "unknown language extension `uniform_buffer_standard_layout`",
             "recursion limit",
             "nesting limit",
+            "Workgroup size is multi dimensional",
         ];
         if OURS.iter().any(|words| self.message.contains(words)) { self.blamed_on_us() } else { self }
     }
@@ -79,22 +78,6 @@ impl From<ParseError> for Problem {
         problem.notes = labels.filter(|label| !label.1.is_empty()).map(|(span, note)| (span, note.into())).collect();
         problem
     }
-}
-
-impl From<&WithSpan<ValidationError>> for Problem {
-    fn from(error: &WithSpan<ValidationError>) -> Self {
-        // The spans run from the function inward.
-        let span = error.spans().last().map_or(Span::UNDEFINED, |context| context.0);
-        Self::new(with_causes(error.as_inner())).at(span)
-    }
-}
-
-/// The chain of causes, less the links that only name one of naga's handles.
-pub fn with_causes(error: &dyn Error) -> String {
-    let causes = std::iter::successors(Some(error), |&error| error.source());
-    let texts = causes.map(|cause| (cause.to_string(), cause.source().is_some()));
-    let telling = texts.filter(|(text, has_cause)| !(*has_cause && text.ends_with(" is invalid")));
-    telling.map(|(text, _)| text).collect::<Vec<_>>().join(": ")
 }
 
 pub fn error_at(place: Place, files: &[SourceFile], message: impl Into<String>) -> Diagnostic {

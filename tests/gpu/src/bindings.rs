@@ -19,6 +19,11 @@ pub enum Binding<'a> {
         width: u32,
         texels: &'a [[u8; 4]],
     },
+    /// An array of storage textures, with this one layer.
+    StorageLayers {
+        width: u32,
+        texels: &'a [[u8; 4]],
+    },
     /// Takes the nearest texel, and repeats.
     Sampler,
 }
@@ -29,7 +34,7 @@ impl Binding<'_> {
             Self::Storage(_) => vk::DescriptorType::STORAGE_BUFFER,
             Self::Uniform(_) => vk::DescriptorType::UNIFORM_BUFFER,
             Self::Texture { .. } => vk::DescriptorType::SAMPLED_IMAGE,
-            Self::StorageTexture { .. } => vk::DescriptorType::STORAGE_IMAGE,
+            Self::StorageTexture { .. } | Self::StorageLayers { .. } => vk::DescriptorType::STORAGE_IMAGE,
             Self::Sampler => vk::DescriptorType::SAMPLER,
         }
     }
@@ -46,7 +51,7 @@ impl<'a> Job<'a> {
         let mut writable = Vec::new();
         for (number, &binding) in (0..).zip(bindings) {
             let memory = self.describe(set, number, binding)?;
-            writable.extend(memory.filter(|_| matches!(binding, Binding::Storage(_) | Binding::StorageTexture { .. })));
+            writable.extend(memory.filter(|_| !matches!(binding, Binding::Uniform(_) | Binding::Texture { .. })));
         }
         unsafe { self.device.cmd_bind_descriptor_sets(self.commands, point, layout, 0, &[set], &[]) };
         Ok((layout, writable))
@@ -86,9 +91,15 @@ impl<'a> Job<'a> {
                 memory.write(words.iter().copied());
                 Some(memory)
             }
-            Binding::Texture { width, texels } | Binding::StorageTexture { width, texels } => {
+            Binding::Texture { width, texels }
+            | Binding::StorageTexture { width, texels }
+            | Binding::StorageLayers { width, texels } => {
+                let kind = match binding {
+                    Binding::StorageLayers { .. } => vk::ImageViewType::TYPE_2D_ARRAY,
+                    _ => vk::ImageViewType::TYPE_2D,
+                };
                 let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE;
-                let (view, mut memory) = self.image([width, texels.len() as u32 / width], usage)?;
+                let (view, mut memory) = self.image([width, texels.len() as u32 / width], kind, usage)?;
                 image[0].image_view = view;
                 memory.write(texels.iter().copied().map(u32::from_ne_bytes));
                 Some(memory)

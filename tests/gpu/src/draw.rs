@@ -24,7 +24,8 @@ impl Gpu {
         let area = vk::Rect2D::default().extent(vk::Extent2D { width: side, height: side });
         let (layout, _) = job.bind(point, bindings)?;
         let pipeline = pipeline(&mut job, vertex, fragment, layout, area)?;
-        let (view, pixels) = job.image([side, side], vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
+        let (view, pixels) =
+            job.image([side, side], vk::ImageViewType::TYPE_2D, vk::ImageUsageFlags::COLOR_ATTACHMENT)?;
         let targets = [vk::RenderingAttachmentInfo::default()
             .image_view(view)
             .image_layout(vk::ImageLayout::GENERAL)

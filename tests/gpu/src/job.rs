@@ -69,7 +69,12 @@ impl<'a> Job<'a> {
     }
 
     /// An RGBA image in the general layout.
-    pub fn image(&mut self, size: [u32; 2], usage: vk::ImageUsageFlags) -> Result<(vk::ImageView, Mapped<'a>), Error> {
+    pub fn image(
+        &mut self,
+        size: [u32; 2],
+        kind: vk::ImageViewType,
+        usage: vk::ImageUsageFlags,
+    ) -> Result<(vk::ImageView, Mapped<'a>), Error> {
         let (device, [width, height], color) = (self.device, size, vk::ImageAspectFlags::COLOR);
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
@@ -99,11 +104,8 @@ impl<'a> Job<'a> {
             let rows = (0..u64::from(height))
                 .map(|y| start.byte_add((layout.offset + y * layout.row_pitch) as usize))
                 .map(|row| std::slice::from_raw_parts_mut(row, width as usize));
-            let info = vk::ImageViewCreateInfo::default()
-                .image(image)
-                .view_type(vk::ImageViewType::TYPE_2D)
-                .format(FORMAT)
-                .subresource_range(whole);
+            let info =
+                vk::ImageViewCreateInfo::default().image(image).view_type(kind).format(FORMAT).subresource_range(whole);
             Ok((self.own(device.create_image_view(&info, None), Device::destroy_image_view)?, Mapped(rows.collect())))
         }
     }

@@ -1,6 +1,6 @@
 //! Passes that mend naga's faults: in the source before it, in its IR, and in its SPIR-V.
 //!
-//! Each file names one fault. `tests/repairs.rs` holds a shader for each, and fails once naga
+//! Each file names one fault. `tests/repairs/` holds a shader for each, whose test fails once naga
 //! compiles that shader unaided: the pass can then go.
 
 pub mod ir;

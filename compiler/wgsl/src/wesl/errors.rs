@@ -18,7 +18,9 @@ pub fn explain(error: Error, modules: &[Module]) -> Diagnostic {
     let suspects = || blamed.into_iter().chain(modules.iter().rev());
     let spanned =
         suspects().next().zip(detail.span).map(|(module, span)| Place { file: module.file.id, offset: span.start });
-    let import_of = |path, item| suspects().find_map(|module| find_import(module, path, item));
+    let import_of = |path, item| {
+        suspects().filter(|module| !module.paths.contains(path)).find_map(|module| find_import(module, path, item))
+    };
 
     let (place, message, help) = match &*error {
         Error::ResolveError(ResolveError::ModuleNotFound(path, reason)) => {

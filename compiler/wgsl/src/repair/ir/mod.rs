@@ -2,13 +2,16 @@
 
 mod external_textures;
 mod pointer_arguments;
+mod shift_amounts;
+pub mod subgroup_ids;
 mod unreachable_end;
-mod walk;
+pub mod walk;
 
 use crate::problem::Problem;
 
-pub fn apply(module: &mut naga::Module) -> Result<(), Problem> {
-    unreachable_end::apply(module)?;
+pub fn apply(module: &mut naga::Module, source: &str) -> Result<(), Problem> {
+    unreachable_end::apply(module, source)?;
+    shift_amounts::apply(module)?;
     external_textures::apply(module);
     pointer_arguments::apply(module)
 }

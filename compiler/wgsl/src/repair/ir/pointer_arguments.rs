@@ -8,9 +8,7 @@ use super::walk;
 use crate::problem::Problem;
 use naga::{
     AddressSpace, Arena, Expression, Function, FunctionArgument, GlobalVariable, Handle, Module, Span, Statement, Type,
-    TypeInner,
-    front::Typifier,
-    proc::{ResolveContext, TypeResolution},
+    front::Typifier, proc::TypeResolution,
 };
 use std::collections::HashMap;
 
@@ -105,11 +103,7 @@ impl Copier<'_> {
     }
 
     fn redirect_calls(&mut self, caller: &mut Function) -> Result<(), Problem> {
-        let mut types = Typifier::new();
-        if let Some((last, _)) = caller.expressions.iter().next_back() {
-            let context = ResolveContext::with_locals(self.module, &caller.local_variables, &caller.arguments);
-            types.grow(last, &caller.expressions, &context).map_err(|error| Problem::new(error.to_string()))?;
-        }
+        let types = walk::types(self.module, caller)?;
         let (expressions, mut outcome) = (&mut caller.expressions, Ok(()));
         walk::statements(&mut caller.body, &mut |statement| {
             if let (Statement::Call { function, arguments, result }, Ok(())) = (statement, &outcome) {
@@ -183,7 +177,7 @@ impl Copier<'_> {
         types: &Typifier,
     ) -> Handle<Type> {
         passed.push(value);
-        let inner: TypeInner = types.get(value, &self.module.types).clone();
+        let inner = types.get(value, &self.module.types).clone();
         self.module.types.insert(Type { name: None, inner }, Span::UNDEFINED)
     }
 }

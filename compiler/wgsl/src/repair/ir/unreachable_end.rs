@@ -2,7 +2,7 @@
 //! `return` for having no value, even where nothing reaches it: after an endless loop, or dead code.
 
 use super::walk;
-use crate::problem::Problem;
+use crate::{problem::Problem, validation::function_name_span};
 use naga::{Block, Expression, Function, Module, Span, Statement};
 
 /// The ways in which control can leave a statement, other than by returning.
@@ -13,39 +13,33 @@ struct Exits {
     continues: bool,
 }
 
-pub fn apply(module: &mut Module) -> Result<(), Problem> {
-    walk::functions(module).try_for_each(mend)
+pub fn apply(module: &mut Module, source: &str) -> Result<(), Problem> {
+    walk::functions(module).try_for_each(|function| mend(function, source))
 }
 
-fn mend(function: &mut Function) -> Result<(), Problem> {
+fn mend(function: &mut Function, source: &str) -> Result<(), Problem> {
     let Some(result) = &function.result else { return Ok(()) };
     let mut zero = None;
     let mut placeholder =
         || *zero.get_or_insert_with(|| function.expressions.append(Expression::ZeroValue(result.ty), Span::UNDEFINED));
-    exits(&mut function.body, true, &mut placeholder).map(drop).map_err(|last_statement| {
-        let name = function.name.as_deref().unwrap_or_default();
-        Problem::new(format!("`{name}` can reach its end without returning a value"))
-            .at(last_statement)
-            .with_help("end every path through it with `return VALUE;`")
-    })
+    if exits(&mut function.body, true, &mut placeholder).is_some() {
+        return Ok(());
+    }
+    let name = function.name.as_deref().unwrap_or_default();
+    Err(Problem::new(format!("`{name}` can reach its end without returning a value"))
+        .at(function_name_span(source, name))
+        .with_help("end every path through it with `return VALUE;`"))
 }
 
-/// Gives each unreachable `return` of naga's a value. Fails at a reachable one, with the last statement before it.
-fn exits(
-    block: &mut Block,
-    reached: bool,
-    value: &mut impl FnMut() -> naga::Handle<Expression>,
-) -> Result<Exits, Span> {
-    let (mut total, mut previous) = (Exits { next: reached, ..Exits::default() }, Span::UNDEFINED);
+/// Gives each unreachable `return` of naga's a value. `None` if one can be reached.
+fn exits(block: &mut Block, reached: bool, value: &mut impl FnMut() -> naga::Handle<Expression>) -> Option<Exits> {
+    let mut total = Exits { next: reached, ..Exits::default() };
     for (statement, span) in block.span_iter_mut() {
-        let span = span.map_or(Span::UNDEFINED, |span| *span);
-        previous = if span.is_defined() { span } else { previous };
-        let reached = total.next;
-        let mut inner = |block| exits(block, reached, value).map_err(|at| if at.is_defined() { at } else { previous });
+        let (reached, is_nagas) = (total.next, !span.is_some_and(|span| span.is_defined()));
+        let mut inner = |block| exits(block, reached, value);
         let these = match statement {
-            // The user's own has a span.
-            Statement::Return { value: None } if !span.is_defined() && reached => return Err(previous),
-            Statement::Return { value: missing @ None } if !span.is_defined() => {
+            Statement::Return { value: None } if is_nagas && reached => return None,
+            Statement::Return { value: missing @ None } if is_nagas => {
                 *missing = Some(value());
                 Exits::default()
             }
@@ -70,7 +64,7 @@ fn exits(
         };
         total = Exits { next: these.next, ..total.or(these) };
     }
-    Ok(total)
+    Some(total)
 }
 
 impl Exits {

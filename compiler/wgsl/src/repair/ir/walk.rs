@@ -1,8 +1,10 @@
 //! Ways through naga's IR, which keeps its own to itself.
 
+use crate::problem::Problem;
 use naga::{
-    Arena, AtomicFunction, Block, Expression, Function, GatherMode, Handle, HitObjectFunction, ImageQuery, Module,
-    Range, RayPipelineFunction, RayQueryFunction, SampleLevel, Span, Statement,
+    Arena, AtomicFunction, Binding, Block, BuiltIn, Expression, Function, GatherMode, Handle, HitObjectFunction,
+    ImageQuery, Module, Range, RayPipelineFunction, RayQueryFunction, SampleLevel, Span, Statement, Type, TypeInner,
+    UniqueArena, front::Typifier, proc::ResolveContext,
 };
 
 type Operand = Handle<Expression>;
@@ -10,6 +12,27 @@ type Operand = Handle<Expression>;
 pub fn functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let entry_points = module.entry_points.iter_mut().map(|entry| &mut entry.function);
     module.functions.iter_mut().map(|(_, function)| function).chain(entry_points)
+}
+
+/// The built-in values among an entry point's inputs and outputs.
+pub fn built_ins<'a>(function: &'a Function, types: &'a UniqueArena<Type>) -> impl Iterator<Item = BuiltIn> {
+    let inputs = function.arguments.iter().map(|argument| (&argument.binding, argument.ty));
+    let bindings =
+        inputs.chain(function.result.iter().map(|result| (&result.binding, result.ty))).flat_map(|(own, ty)| {
+            let members = if let TypeInner::Struct { members, .. } = &types[ty].inner { &members[..] } else { &[] };
+            members.iter().map(|member| &member.binding).chain([own])
+        });
+    bindings.flatten().filter_map(Binding::to_built_in)
+}
+
+/// The type of each of a function's expressions.
+pub fn types(module: &Module, function: &Function) -> Result<Typifier, Problem> {
+    let context = ResolveContext::with_locals(module, &function.local_variables, &function.arguments);
+    let mut types = Typifier::new();
+    if let Some((last, _)) = function.expressions.iter().next_back() {
+        types.grow(last, &function.expressions, &context).map_err(|error| Problem::new(error.to_string()))?;
+    }
+    Ok(types)
 }
 
 /// Visits each statement, at any depth.

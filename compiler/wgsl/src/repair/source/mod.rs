@@ -55,3 +55,10 @@ pub fn mend(text: &mut Text, problem: &Problem) -> bool {
     let edits = REPORTED.iter().map(|repair| repair(&code, problem)).find(|edits| !edits.is_empty());
     edits.map(|edits| *text = text.edited(edits)).is_some()
 }
+
+/// The error to give for a problem that no repair answered. naga's own may blame the wrong side.
+pub fn verdict(text: &Text, problem: Problem) -> Problem {
+    let code = Code::new(text.as_str());
+    let better = constant_builtins::verdict(&code, &problem).or_else(|| swizzle_assignment::verdict(&code, &problem));
+    better.unwrap_or_else(|| problem.with_fair_blame())
+}

@@ -38,14 +38,14 @@ pub struct Value {
 /// The type of an expression where it stands. All that naga reads before it must be sound.
 pub fn type_in_place(code: &Code, expression: Range<usize>) -> Option<Type> {
     let (before, after) = (code.text(0..expression.start), code.text(expression.end..code.tokens.len()));
-    refused_cast(&format!("{before} bitcast<bool>({}) {after}", code.text(expression)))
+    refused_negation(&format!("{before} !({}) {after}", code.text(expression)))
 }
 
 /// The value of a constant expression, or `None` for any other.
 pub fn constant(code: &Code, expression: Range<usize>) -> Option<Value> {
     let shader = surroundings(code, expression.clone())?;
     let text = code.text(expression);
-    let ty = refused_cast(&shader(&format!("_ = bitcast<bool>({text});")))?;
+    let ty = refused_negation(&shader(&format!("_ = !({text});")))?;
     let components: Vec<_> =
         ty.shape.subscripts().iter().map(|subscript| format!("f64(({text}){subscript})")).collect();
     let module = parse_str(&shader(&format!("let shaderd_value = array({});", components.join(", ")))).ok()?;
@@ -61,13 +61,15 @@ pub fn constant(code: &Code, expression: Range<usize>) -> Option<Value> {
 
 /// The type that a type expression names.
 pub fn named_type(code: &Code, name: Range<usize>) -> Option<Type> {
-    refused_cast(&surroundings(code, name.clone())?(&format!("_ = bitcast<bool>({}());", code.text(name))))
+    refused_negation(&surroundings(code, name.clone())?(&format!("_ = !({}());", code.text(name))))
 }
 
-/// Nothing can be cast to `bool`, and naga's refusal names the operand's type.
-fn refused_cast(shader: &str) -> Option<Type> {
+/// `!` takes no numbers, and naga's refusal names the operand's type.
+fn refused_negation(shader: &str) -> Option<Type> {
     let error = parse_str(shader).err()?;
-    Type::parse(error.message().strip_prefix("cannot cast a ")?.strip_suffix(" to a bool")?)
+    Type::parse(
+        error.message().strip_prefix("unary operator `!` is not defined for operand type `")?.strip_suffix('`')?,
+    )
 }
 
 /// Puts a statement in a shader that holds only what an expression depends on. All of that must be constant.

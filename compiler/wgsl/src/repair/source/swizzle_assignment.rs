@@ -3,22 +3,35 @@
 
 use super::code::Code;
 use crate::{problem::Problem, text::Edit};
+use std::ops::Range;
 
 pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
-    let about_a_target = ["left-hand side of assignment", "must be a reference"];
-    match about_a_target.iter().any(|complaint| problem.message.contains(complaint)) {
-        true => through_a_copy(code, code.within(problem.span).start).unwrap_or_default(),
-        false => Vec::new(),
-    }
+    let statement = blamed_statement(code, problem).filter(|statement| !is_in_for_header(code, statement));
+    statement.and_then(|statement| through_a_copy(code, statement)).unwrap_or_default()
 }
 
-fn through_a_copy(code: &Code, blamed: usize) -> Option<Vec<Edit>> {
-    let start = (0..blamed).rfind(|&at| matches!(code.word(at), ";" | "{" | "}"))? + 1;
-    let end = code.next(";", blamed)?;
-    // The header of a `for` has no room for a block.
-    if code.word(start) == "for" || (start..end).any(|at| code.word(at) == "{") {
-        return None;
-    }
+/// The header of a `for` has no room for a block.
+pub fn verdict(code: &Code, problem: &Problem) -> Option<Problem> {
+    let is_swizzle = problem.help.as_ref().is_some_and(|help| help.contains("swizzle"));
+    blamed_statement(code, problem)
+        .filter(|statement| is_swizzle && is_in_for_header(code, statement))
+        .map(|_| Problem::our_limit("cannot assign to a swizzle in the header of a `for`").at(problem.span))
+}
+
+/// From the end of the statement before it, up to the next `;` or `{`.
+fn blamed_statement(code: &Code, problem: &Problem) -> Option<Range<usize>> {
+    const COMPLAINTS: [&str; 3] = ["left-hand side of assignment", "must be a reference", "requires reference type"];
+    COMPLAINTS.iter().find(|&complaint| problem.message.contains(complaint))?;
+    let blamed = code.within(problem.span).start;
+    let is_boundary = |&at: &usize| matches!(code.word(at), ";" | "{" | "}");
+    Some((0..blamed).rfind(is_boundary)? + 1..(blamed..code.tokens.len()).find(is_boundary)?)
+}
+
+fn is_in_for_header(code: &Code, statement: &Range<usize>) -> bool {
+    code.word(statement.start) == "for" || code.word(statement.end) != ";"
+}
+
+fn through_a_copy(code: &Code, Range { start, end }: Range<usize>) -> Option<Vec<Edit>> {
     let target = code.outermost(start..end).take_while(|&at| !matches!(code.word(at), "=" | "+" | "-"));
     let swizzle = target.filter(|&at| code.word_before(at) == "." && is_assignable_swizzle(code.word(at))).last()?;
 

@@ -1,22 +1,14 @@
 //! naga declares `sample_mask` as a `u32`, where Vulkan wants an array of them.
 
-use crate::{editor::Editor, problem::Problem};
-use naga::{Binding, TypeInner};
+use crate::{editor::Editor, problem::Problem, repair::ir::walk};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{BuiltIn, Op},
 };
 
 pub fn is_needed(module: &naga::Module) -> bool {
-    let is_mask = |binding: &Option<Binding>| *binding == Some(Binding::BuiltIn(naga::BuiltIn::SampleMask));
-    let holds_mask = |binding, ty| match &module.types[ty].inner {
-        TypeInner::Struct { members, .. } => members.iter().any(|member| is_mask(&member.binding)),
-        _ => is_mask(binding),
-    };
-    module.entry_points.iter().map(|entry| &entry.function).any(|function| {
-        function.arguments.iter().any(|argument| holds_mask(&argument.binding, argument.ty))
-            || function.result.iter().any(|result| holds_mask(&result.binding, result.ty))
-    })
+    let mut built_ins = module.entry_points.iter().flat_map(|entry| walk::built_ins(&entry.function, &module.types));
+    built_ins.any(|built_in| built_in == naga::BuiltIn::SampleMask)
 }
 
 pub fn apply(editor: &mut Editor) -> Result<(), Problem> {

@@ -21,23 +21,36 @@ const COMPLAINTS: [&str; 5] = [
 ];
 
 pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
+    let mut edits: Vec<_> = blamed_calls(code, problem).iter().filter_map(|call| fold(code, call)).flatten().collect();
+    // Two calls may declare the same result type, so the second waits for the next round.
+    edits.truncate(edits.iter().position(|edit| edit.range.is_empty()).map_or(edits.len(), |at| at + 1));
+    edits
+}
+
+/// A call whose arguments are known, and that still has no value, is the shader's fault.
+pub fn verdict(code: &Code, problem: &Problem) -> Option<Problem> {
+    let call = blamed_calls(code, problem).into_iter().find(|call| arguments(code, call).is_some())?;
+    let problem = Problem::new(format!("`{}` has no value for these constant arguments", call.name)).at(problem.span);
+    Some(problem.with_help("their types must suit it, and every result must be finite and in range"))
+}
+
+fn blamed_calls<'a>(code: &Code<'a>, problem: &Problem) -> Vec<Call<'a>> {
     if !COMPLAINTS.iter().any(|complaint| problem.message.contains(complaint)) {
         return Vec::new();
     }
     // The blame may lie on the call's name alone, or on an expression around the call.
     let blamed = code.within(problem.span);
     let calls = floats::NAMES.iter().chain(&bits::NAMES).flat_map(|name| code.builtin_calls(name));
-    let blamed_calls = calls.filter(|call| call.whole.start < blamed.end && blamed.start < call.whole.end);
-    let mut edits: Vec<_> = blamed_calls.filter_map(|call| fold(code, &call)).flatten().collect();
-    // Two calls may declare the same result type, so the second waits for the next round.
-    edits.truncate(edits.iter().position(|edit| edit.range.is_empty()).map_or(edits.len(), |at| at + 1));
-    edits
+    calls.filter(|call| call.whole.start < blamed.end && blamed.start < call.whole.end).collect()
+}
+
+fn arguments(code: &Code, call: &Call) -> Option<Vec<Value>> {
+    call.arguments.iter().map(|argument| oracle::constant(code, argument.clone())).collect()
 }
 
 /// Edits that replace a call with its value, if it is constant.
 pub fn fold(code: &Code, call: &Call) -> Option<Vec<Edit>> {
-    let arguments = call.arguments.iter().map(|argument| oracle::constant(code, argument.clone()));
-    let arguments = arguments.collect::<Option<Vec<_>>>()?;
+    let arguments = arguments(code, call)?;
     let value = match (call.name, &arguments[..]) {
         ("frexp" | "modf", [whole]) => return Some(fold_to_struct(code, call, floats::split(call.name, whole)?)),
         ("bitcast", [from]) => bits::cast(from, oracle::named_type(code, code.items(call.template.clone()).pop()?)?),

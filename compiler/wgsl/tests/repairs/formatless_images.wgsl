@@ -1,0 +1,8 @@
+@group(0) @binding(0) var<storage, read_write> out: array<u32>;
+
+@group(0) @binding(1) var frame: texture_storage_2d<bgra8unorm, read>;
+
+@compute @workgroup_size(1)
+fn main() {
+    out[0] = pack4x8unorm(textureLoad(frame, vec2(0)));
+}

@@ -1,0 +1,92 @@
+//! Broken shaders stay broken under the repairs, and each error has its place and its cause.
+
+use crate::project::{Project, assert_error};
+
+/// The code goes on line 2.
+fn error_in(code: &str) -> String {
+    Project::of(&format!("enable subgroups;\n{code}\n@compute @workgroup_size(1) fn main() {{}}")).error()
+}
+
+#[test]
+fn repairs_accept_no_broken_shader() {
+    let cases = [
+        ("fn f() { _ = 1 / 0; }", "Division by zero"),
+        ("fn f(a: u32) { let b = a; _ = b / 0; }", "Division by zero"),
+        ("fn f(a: u32) { _ = a << 32; }", "Shift amount"),
+        ("fn f(a: u32) { var i = 0; --i; }", "found \"--\""),
+        ("fn f() { var v = vec2f(); v.xx = v; }", "left-hand side"),
+        ("fn f() { let v = vec2f(); v.yx = v; }", "left-hand side"),
+        ("fn f(a: bool) -> u32 { if a { return 1; } }", "`f` can reach its end"),
+        ("fn f(a: bool) -> u32 { loop { if a { break; } } }", "`f` can reach its end"),
+        ("fn f() -> u32 { loop { continuing { break if true; } } }", "`f` can reach its end"),
+        ("fn f() -> u32 { return; }", "`return`"),
+        ("fn f() { _ = subgroupShuffle(1u, 0.5f); }", "`f32`"),
+        ("fn f() { @diagnostic(loud, derivative_uniformity) {} }", "loud"),
+        ("const N = bitcast<f32>(0x7fc00000u);", "finite"),
+        ("const N = smoothstep(1, 1, 1);", "finite"),
+        ("var<private> v: vec2u; fn g(p: ptr<workgroup, vec2u>) {} fn f() { g(&v); }", "ptr<workgroup"),
+        ("const K = 1.0; fn f(K: f32) { const M = mix(K, 2, 3); }", "const"),
+    ];
+    for (code, words) in cases {
+        let error = error_in(code);
+
+        assert_error(&error, "main.wgsl:2", words);
+        assert!(!error.contains("limit of shaderd"), "{error}");
+    }
+}
+
+#[test]
+fn validation_errors_speak_wgsl_and_have_a_line() {
+    let cases = [
+        ("fn f(a: vec2f, b: u32) { _ = a + vec2(b); }", "with `vec2<f32>` and `vec2<u32>`"),
+        ("fn f(a: f32) { if a {} }", "condition is not a boolean"),
+        ("@vertex fn v() -> vec4f { return vec4f(); }", "must all have bindings"),
+    ];
+    for (code, words) in cases {
+        assert_error(&error_in(code), "main.wgsl:2", words);
+    }
+}
+
+#[test]
+fn columns_count_characters_of_the_text_as_written() {
+    let mut project = Project::of("fn f(é: i32) { _ = é--é + missing; }");
+
+    let error = project.link().unwrap().compile(&project.options).unwrap_err().remove(0);
+
+    assert_eq!((error.line, error.column), (Some(1), Some(27)));
+}
+
+#[test]
+fn what_we_cannot_compile_is_our_fault() {
+    let shaders = [
+        "override a = 1.0; override b = mix(a, 2, 0.5); @compute @workgroup_size(u32(b)) fn main() {}",
+        "requires uniform_buffer_standard_layout; @compute @workgroup_size(1) fn main() {}",
+        "@compute @workgroup_size(1) fn main() { for (var v = vec2f(); v.x < 1; v.yx += vec2(1)) {} }",
+    ];
+    for shader in shaders {
+        let error = Project::of(shader).error();
+
+        assert!(error.contains("limit of shaderd"), "{error}");
+    }
+}
+
+#[test]
+fn a_library_cannot_be_compiled_alone() {
+    assert_error(&Project::of("fn helper() {}").error(), "main.wgsl", "no entry point");
+}
+
+#[test]
+fn other_tools_directives_are_shown_in_wesl() {
+    let cases = [
+        ("#import bevy_pbr::mesh::{Mesh, Vertex}", "`import bevy_pbr::mesh::{Mesh, Vertex};`"),
+        ("#import \"lib/fog.wgsl\"::thicken", "`import package::lib::fog::thicken;`"),
+        ("#import config", "`import package::config::ITEM;`"),
+        ("#ifdef FOG // thick", "`@if(FOG)`"),
+        ("  #ifndef FOG", "`@if(!FOG)`"),
+        ("#define_import_path fog", "remove it"),
+        ("const N = #{COUNT};", "`override`"),
+    ];
+    for (line, words) in cases {
+        assert_error(&error_in(line), "main.wgsl:2", words);
+    }
+}

@@ -1,0 +1,12 @@
+//! One test program, since linking SPIRV-Tools into several takes longer than running them.
+//!
+//! Tests that need lavapipe are ignored by default: add `-- --include-ignored`.
+
+mod defaults;
+mod errors;
+mod options;
+mod project;
+mod repairs;
+mod spirv;
+mod tokens;
+mod wesl;

@@ -1,0 +1,115 @@
+//! For each repair: naga alone fails on its shader, we do not, and the result means what the source says.
+
+use crate::{
+    project::Project,
+    spirv::{self, CLEAR, WHITE},
+};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use shaderd_gpu::Binding;
+use shaderd_model::TargetEnv;
+
+const TARGETS: [TargetEnv; 3] = [TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3];
+
+/// A test's name is its shader's. The words are from what goes wrong without the repair.
+macro_rules! repairs {
+    ($($name:ident: $fault:literal $(=> $check:expr)?;)*) => {$(
+        mod $name {
+            use super::*;
+
+            const SHADER: &str = include_str!(concat!("../repairs/", stringify!($name), ".wgsl"));
+
+            #[test]
+            fn naga_still_needs_it() {
+                let fault = naga_alone(SHADER).expect_err("naga has mended this fault: remove the repair");
+                assert!(fault.contains($fault), "naga now fails in another way: {fault}");
+            }
+
+            #[test]
+            fn gives_valid_spirv() {
+                assert_eq!(for_each_target(SHADER).count(), TARGETS.len());
+            }
+
+            $(
+                #[test]
+                #[ignore = "needs lavapipe"]
+                fn keeps_the_meaning() {
+                    for_each_target(SHADER).for_each($check);
+                }
+            )?
+        }
+    )*};
+}
+
+repairs! {
+    subgroups: "`subgroups` enable-extension" => writes(&[331, 230, 1133, 32]);
+    layer_count: "OpImageQuerySizeLod" => writes_given(&[1], &[Binding::StorageLayers { width: 2, texels: &[CLEAR; 6] }]);
+    explicit_layout: "explicit layout" => writes(&[1, 0, 0, 0, 2, 3, 0, 0, 1, 0, 0, 0, 2, 12, 0, 0]);
+    constant_builtins: "Not implemented as constant expression"
+        => writes(&[46, 0x3f80_0000, 150, 5, 34, 18, 0x7f00_817f, 3, 130, 0xffff_fffe, 81, 2053]);
+    // lavapipe cannot read an image that has no format.
+    formatless_images: "StorageImageReadWithoutFormat";
+    shared_memory_pointers: "InvalidArgumentPointerSpace" => writes(&[2, 5, 0, 9]);
+    partial_pointers: "panic" => writes(&[391, 2, 42]);
+    diagnostic_attributes: "expected `{`" => writes(&[3]);
+    let_operands: "DivideByZero" => writes(&[8, 0, 6, 6]);
+    external_textures: "panic" => writes_given(&[0x0403_0201, 0x0807_0605, 21], &[
+        Binding::Texture { width: 2, texels: &[[1, 2, 3, 4], [5, 6, 7, 8]] },
+        Binding::Sampler,
+        Binding::Texture { width: 1, texels: &[WHITE] },
+    ]);
+    unreachable_end: "InvalidReturnType" => writes(&[25, 2]);
+    sample_mask: "SampleMask" => paints_the_left_column;
+    f16_frexp: "Frexp" => writes(&[75, 5, 3]);
+    language_extensions: "language extension" => writes(&[7]);
+    subgroup_ids: "InvalidMultiDimensionalSubgroupBuiltIn" => writes(&[5, 5, 6, 6]);
+    swizzle_assignment: "left-hand side" => writes(&[11, 64, 30, 14, 1]);
+    double_minus: "found \"--\"" => writes(&[12]);
+    f16_hex_literals: "not representable" => writes(&[10]);
+    continuing_discard: "continue construct" => paints_the_left_column;
+    shift_amounts: "unmasked" => writes(&[4, 16]);
+}
+
+#[test]
+fn shift_amounts_are_masked() {
+    // lavapipe masks them by itself, so its values cannot show this.
+    assert!(for_each_target(include_str!("../repairs/shift_amounts.wgsl")).all(|module| !has_unmasked_shift(&module)));
+}
+
+fn naga_alone(shader: &str) -> Result<(), String> {
+    let compile = || {
+        let module = naga::front::wgsl::parse_str(shader).map_err(|error| error.to_string())?;
+        let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
+        let info = validator.validate(&module).map_err(|error| format!("{error:?}"))?;
+        let options = naga::back::spv::Options { lang_version: (1, 3), ..Default::default() };
+        let words = naga::back::spv::write_vec(&module, &info, &options, None).map_err(|error| error.to_string())?;
+        spirv::validate(&words, TargetEnv::Vulkan1_1)?;
+        if has_unmasked_shift(&words) { Err("an unmasked shift".into()) } else { Ok(()) }
+    };
+    std::panic::catch_unwind(compile).unwrap_or_else(|_| Err("panic".into()))
+}
+
+fn has_unmasked_shift(module: &[u32]) -> bool {
+    let text = spirv::disassemble(module);
+    text.matches("OpShift").count() > text.matches("OpBitwiseAnd").count()
+}
+
+fn for_each_target(shader: &str) -> impl Iterator<Item = Vec<u32>> {
+    TARGETS
+        .into_iter()
+        .map(|target| Project::of(shader).with(|options| options.target_env = Some(target)).compile().spirv)
+}
+
+fn writes(expected: &[u32]) -> impl Fn(Vec<u32>) {
+    writes_given(expected, &[])
+}
+
+fn writes_given(expected: &[u32], others: &[Binding]) -> impl Fn(Vec<u32>) {
+    move |module| assert_eq!(spirv::run(&module, expected.len(), others), expected)
+}
+
+fn paints_the_left_column(fragment: Vec<u32>) {
+    let whole_screen = "@vertex fn main(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+        return vec4(array(vec2f(-1, -1), vec2f(3, -1), vec2f(-1, 3))[i], 0, 1);
+    }";
+    assert_eq!(spirv::draw(&Project::of(whole_screen).compile().spirv, &fragment), [[WHITE, CLEAR], [WHITE, CLEAR]]);
+}

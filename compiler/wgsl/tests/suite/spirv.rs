@@ -1,0 +1,31 @@
+//! Checks, reads and runs the modules that tests make.
+
+use rspirv::{binary::Disassemble, dr};
+use shaderd_gpu::{Binding, Gpu, Picture, Shader};
+use shaderd_model::TargetEnv;
+use spirv_tools::val::Validator;
+
+pub const WHITE: [u8; 4] = [255; 4];
+pub const CLEAR: [u8; 4] = [0; 4];
+
+pub fn validate(spirv: &[u32], target: TargetEnv) -> Result<(), String> {
+    let validator = spirv_tools::val::create(Some(target.name().parse().unwrap()));
+    validator.validate(spirv, None).map_err(|error| error.to_string())
+}
+
+pub fn disassemble(spirv: &[u32]) -> String {
+    dr::load_words(spirv).unwrap().disassemble()
+}
+
+/// What `main` leaves in a buffer of zeros at binding 0. The other bindings follow it.
+pub fn run(spirv: &[u32], words: usize, others: &[Binding]) -> Vec<u32> {
+    let zeros = vec![0; words];
+    let bindings = [&[Binding::Storage(&zeros)], others].concat();
+    Gpu::open().unwrap().compute(Shader { spirv, entry: "main" }, 1, &bindings).unwrap().remove(0)
+}
+
+/// Two pixels by two, from the `main` of each module.
+pub fn draw(vertex: &[u32], fragment: &[u32]) -> Picture {
+    let [vertex, fragment] = [vertex, fragment].map(|spirv| Shader { spirv, entry: "main" });
+    Gpu::open().unwrap().draw(vertex, fragment, 2, &[]).unwrap()
+}

@@ -1,0 +1,52 @@
+//! What can be told about a shader without compiling it.
+
+use crate::project::Project;
+use shaderd_wgsl::mentions_entry_point;
+
+#[test]
+fn tokens_differ_when_the_meaning_may() {
+    let cases = [
+        ("f(a, b);", "f( a,\n\tb ) ; // #import x", true),
+        ("a + b", "a /* one /* nested */ more */ +\r\n b", true),
+        ("a", "// a line can end like this\u{2028}a", true),
+        ("a b", "a/**/b", true),
+        ("ab", "a/**/b", false),
+        ("a--b", "a- -b", false),
+        ("a>>b", "a> >b", false),
+        ("1e+5", "1e +5", false),
+        ("a", "a /* unclosed", false),
+    ];
+    for (one, other, equal) in cases {
+        assert_eq!(Project::of(one).tokens() == Project::of(other).tokens(), equal, "{one:?} and {other:?}");
+    }
+}
+
+#[test]
+fn layout_changes_no_byte_of_the_output() {
+    let shader = include_str!("../repairs/swizzle_assignment.wgsl");
+    let spaced = shader.replace('\n', " // note\n\n").replace('(', " ( ");
+
+    assert_eq!(Project::of(shader).tokens(), Project::of(&spaced).tokens());
+    assert_eq!(Project::of(shader).compile().spirv, Project::of(&spaced).compile().spirv);
+}
+
+#[test]
+fn entry_points_are_seen_without_parsing() {
+    let cases = [
+        ("@fragment fn f(", true),
+        ("@ /* gap */ compute", true),
+        ("// @vertex\n/* @fragment */ fn f() {}", false),
+        ("fn vertex(@vertex_like compute: u32)", false),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(mentions_entry_point(text), expected, "{text}");
+    }
+}
+
+#[test]
+fn an_entry_point_under_a_false_condition_is_none() {
+    let project = || Project::of("@if(DRAW) @fragment fn main() {}");
+
+    assert!(!project().link().unwrap().has_entry_point());
+    assert!(project().defining("DRAW", "").link().unwrap().has_entry_point());
+}
