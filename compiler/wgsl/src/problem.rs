@@ -26,10 +26,11 @@ impl Problem {
 
     /// Owns up where naga's words show that the shader may be sound.
     pub fn with_fair_blame(self) -> Self {
-        const OURS: [&str; 6] = [
+        const OURS: [&str; 7] = [
             "not yet",
             "Not implemented",
             "unknown language extension `uniform_buffer_standard_layout`",
+            "unknown language extension `linear_indexing`",
             "recursion limit",
             "nesting limit",
             "Workgroup size is multi dimensional",

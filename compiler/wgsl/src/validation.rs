@@ -73,6 +73,7 @@ fn without_handles(message: &str) -> String {
     pieces.fold(first, |kept, piece| match piece.split_once(']') {
         Some((number, rest)) if number.parse::<u32>().is_ok() => match rest.strip_prefix(" (of type `") {
             Some(ty) => kept + " `" + &ty.replacen("`)", "`", 1),
+            None if kept.ends_with(" of") || rest.is_empty() || rest.starts_with(['.', ':']) => kept + " this" + rest,
             None => kept + rest,
         },
         _ => kept + " [" + piece,

@@ -23,7 +23,10 @@ fn main() {
         u32(PARTS.fract * 100) + PARTS_EXPONENT, WHOLE,
     );
     for (var i = 0; i < 12; i++) {
-        out[i] = results[i];
+        switch i {
+            case bitcast<i32>(0xffffffffu): {}
+            default: { out[i] = results[i]; }
+        }
     }
 }
 

@@ -6,9 +6,7 @@ use crate::{
 };
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use shaderd_gpu::Binding;
-use shaderd_model::TargetEnv;
-
-const TARGETS: [TargetEnv; 3] = [TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3];
+use shaderd_model::{TargetEnv, Version};
 
 /// A test's name is its shader's. The words are from what goes wrong without the repair.
 macro_rules! repairs {
@@ -26,7 +24,7 @@ macro_rules! repairs {
 
             #[test]
             fn gives_valid_spirv() {
-                assert_eq!(for_each_target(SHADER).count(), TARGETS.len());
+                assert_eq!(for_each_target(SHADER).count(), targets(SHADER).len());
             }
 
             $(
@@ -63,6 +61,8 @@ repairs! {
     language_extensions: "language extension" => writes(&[7]);
     subgroup_ids: "InvalidMultiDimensionalSubgroupBuiltIn" => writes(&[5, 5, 6, 6]);
     swizzle_assignment: "left-hand side" => writes(&[11, 64, 30, 14, 1]);
+    assertion_brackets: "expected `;`" => writes(&[3]);
+    capability_extensions: "requires extension" => writes(&[0x4000_4000]);
     double_minus: "found \"--\"" => writes(&[12]);
     f16_hex_literals: "not representable" => writes(&[10]);
     continuing_discard: "continue construct" => paints_the_left_column;
@@ -80,10 +80,14 @@ fn naga_alone(shader: &str) -> Result<(), String> {
         let module = naga::front::wgsl::parse_str(shader).map_err(|error| error.to_string())?;
         let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
         let info = validator.validate(&module).map_err(|error| format!("{error:?}"))?;
-        let options = naga::back::spv::Options { lang_version: (1, 3), ..Default::default() };
-        let words = naga::back::spv::write_vec(&module, &info, &options, None).map_err(|error| error.to_string())?;
-        spirv::validate(&words, TargetEnv::Vulkan1_1)?;
-        if has_unmasked_shift(&words) { Err("an unmasked shift".into()) } else { Ok(()) }
+        targets(shader).iter().try_for_each(|&target| {
+            let Version { major, minor } = target.spirv_version();
+            let options = naga::back::spv::Options { lang_version: (major, minor), ..Default::default() };
+            let words =
+                naga::back::spv::write_vec(&module, &info, &options, None).map_err(|error| error.to_string())?;
+            spirv::validate(&words, target)?;
+            if has_unmasked_shift(&words) { Err("an unmasked shift".into()) } else { Ok(()) }
+        })
     };
     std::panic::catch_unwind(compile).unwrap_or_else(|_| Err("panic".into()))
 }
@@ -93,10 +97,16 @@ fn has_unmasked_shift(module: &[u32]) -> bool {
     text.matches("OpShift").count() > text.matches("OpBitwiseAnd").count()
 }
 
+/// Those that lavapipe runs and that have the shader's features.
+fn targets(shader: &str) -> &'static [TargetEnv] {
+    let all = &[TargetEnv::Vulkan1_0, TargetEnv::Vulkan1_1, TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_3];
+    if shader.contains("subgroup") { &all[1..] } else { all }
+}
+
 fn for_each_target(shader: &str) -> impl Iterator<Item = Vec<u32>> {
-    TARGETS
-        .into_iter()
-        .map(|target| Project::of(shader).with(|options| options.target_env = Some(target)).compile().spirv)
+    targets(shader)
+        .iter()
+        .map(|&target| Project::of(shader).with(|options| options.target_env = Some(target)).compile().spirv)
 }
 
 fn writes(expected: &[u32]) -> impl Fn(Vec<u32>) {

@@ -3,6 +3,7 @@
 //! Most wait for naga's complaint, so a shader that needs none pays nothing. Each rewrite removes
 //! what it reacts to, so trying again comes to an end.
 
+mod assertion_brackets;
 mod code;
 mod constant_builtins;
 mod continuing_discard;
@@ -30,15 +31,16 @@ const UNREPORTED: [([&str; 2], Unprompted); 2] =
     [(["continuing", "discard"], continuing_discard::edits), (["frexp", "f16"], f16_frexp::edits)];
 
 /// Each returns no edits for a problem that is not its own.
-const REPORTED: [fn(&Code, &Problem) -> Vec<Edit>; 8] = [
+const REPORTED: [fn(&Code, &Problem) -> Vec<Edit>; 9] = [
     subgroups::edits,
-    constant_builtins::edits,
     diagnostic_attributes::edits,
     let_operands::edits,
     language_extensions::edits,
     swizzle_assignment::edits,
+    assertion_brackets::edits,
     double_minus::edits,
     f16_hex_literals::edits,
+    constant_builtins::edits,
 ];
 
 /// Whether a repair changed the text, to spare naga a fault that it would not report.

@@ -2,6 +2,7 @@
 //!
 //! Reading a module back costs about as much as compiling it, so each pass first looks at naga's IR.
 
+mod capability_extensions;
 mod explicit_layout;
 mod formatless_images;
 mod layer_count;
@@ -14,11 +15,12 @@ type Pass = fn(&mut Editor) -> Result<(), Problem>;
 
 /// The passes that this module's SPIR-V may need, in order.
 pub fn needed(module: &naga::Module, version: Version) -> Vec<Pass> {
-    let passes: [(bool, Pass); 4] = [
+    let passes: [(bool, Pass); 5] = [
         (layer_count::is_needed(module), layer_count::apply),
         (explicit_layout::is_needed(module, version), explicit_layout::apply),
         (formatless_images::is_needed(module), formatless_images::apply),
         (sample_mask::is_needed(module), sample_mask::apply),
+        (capability_extensions::is_needed(version), capability_extensions::apply),
     ];
     passes.into_iter().filter_map(|(needed, pass)| needed.then_some(pass)).collect()
 }

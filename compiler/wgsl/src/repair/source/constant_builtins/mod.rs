@@ -11,15 +11,7 @@ use super::{
 };
 use crate::{problem::Problem, text::Edit};
 
-const COMPLAINTS: [&str; 5] = [
-    "Not implemented as constant expression",
-    "Subexpression(s) are not constant",
-    "Abstract types may only appear",
-    "failed to convert expression to a concrete type",
-    // `bitcast<u32>(-1)` converts before it casts.
-    "cannot represent the abstract value",
-];
-
+/// Tries whatever the complaint: a value that naga lacks shows up as many, and folding is never wrong.
 pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
     let mut edits: Vec<_> = blamed_calls(code, problem).iter().filter_map(|call| fold(code, call)).flatten().collect();
     // Two calls may declare the same result type, so the second waits for the next round.
@@ -29,15 +21,15 @@ pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
 
 /// A call whose arguments are known, and that still has no value, is the shader's fault.
 pub fn verdict(code: &Code, problem: &Problem) -> Option<Problem> {
+    if !problem.message.starts_with("Not implemented as constant expression") {
+        return None;
+    }
     let call = blamed_calls(code, problem).into_iter().find(|call| arguments(code, call).is_some())?;
     let problem = Problem::new(format!("`{}` has no value for these constant arguments", call.name)).at(problem.span);
     Some(problem.with_help("their types must suit it, and every result must be finite and in range"))
 }
 
 fn blamed_calls<'a>(code: &Code<'a>, problem: &Problem) -> Vec<Call<'a>> {
-    if !COMPLAINTS.iter().any(|complaint| problem.message.contains(complaint)) {
-        return Vec::new();
-    }
     // The blame may lie on the call's name alone, or on an expression around the call.
     let blamed = code.within(problem.span);
     let calls = floats::NAMES.iter().chain(&bits::NAMES).flat_map(|name| code.builtin_calls(name));
