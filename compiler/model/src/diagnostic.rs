@@ -41,3 +41,10 @@ impl Diagnostic {
         Self { help: Some(help.into()), ..self }
     }
 }
+
+/// What was left undone because the module is newer than every SPIRV-Tools at hand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Caveats {
+    pub unchecked: bool,
+    pub unoptimized: bool,
+}

@@ -5,16 +5,18 @@
 
 mod diagnostic;
 mod glsl;
+mod limits;
 mod options;
 mod sources;
 mod stage;
 mod translation;
 
-pub use diagnostic::{Diagnostic, Origin, Severity};
+pub use diagnostic::{Caveats, Diagnostic, Origin, Severity};
 pub use glsl::{BindingBase, GlslOptions, GlslProfile, GlslVersion, ResourceClass, Toolchain};
+pub use limits::RESOURCE_LIMITS;
 pub use options::{DebugInfo, Emit, Language, Optimize, Options, TargetEnv, Version};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
-pub use stage::Stage;
+pub use stage::{Stage, UNKNOWN_STAGE};
 pub use translation::{
     DesktopGlslVersion, EsslVersion, GlslDialect, HlslVersion, MslPlatform, MslVersion, SlotKey, SlotOverride,
     SlotOverrides, TranslationOptions,

@@ -20,7 +20,7 @@ pub struct Options {
     pub stage: Option<Stage>,
     /// Macros for GLSL, `@if` features for WESL. `-D NAME` gives an empty value.
     pub defines: BTreeMap<String, String>,
-    /// WGSL: the one entry point to keep. GLSL: the name that `main` gets in the module.
+    /// WGSL: the one entry point to keep. GLSL: the function to use in place of `main`.
     pub entry: Option<String>,
     /// Values for WGSL `override` declarations, by name or id, as the user wrote them.
     pub overrides: BTreeMap<String, String>,

@@ -12,9 +12,15 @@ pub struct FileId(pub u32);
 
 impl FileId {
     pub const MAIN: Self = Self(0);
+    pub const STAND_IN_MARK: char = '\u{1}';
 
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// A name that stands for this file in messages, and that no path can be mistaken for.
+    pub fn stand_in(self) -> String {
+        format!("{0}{1}{0}", Self::STAND_IN_MARK, self.0)
     }
 }
 

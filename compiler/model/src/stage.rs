@@ -1,6 +1,9 @@
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
+/// The error for GLSL whose stage nothing names. The drop-ins reword it.
+pub const UNKNOWN_STAGE: &str = "the shader stage is unknown";
+
 /// In the order of glslang's `EShLanguage`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

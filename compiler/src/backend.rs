@@ -1,0 +1,108 @@
+//! From a front end's module to every artifact: validate, optimise, translate, reflect.
+
+use crate::ffi::spirv_tools::OptimizerSettings;
+use crate::toolbox::{Reader, Toolbox};
+use crate::{Artifact, Artifacts, Host};
+use shaderd_cross::Input;
+use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv, Version};
+
+pub struct Module {
+    pub words: Vec<u32>,
+    pub env: TargetEnv,
+}
+
+impl Module {
+    pub fn new(words: Vec<u32>, env: TargetEnv) -> Self {
+        Self { words, env }
+    }
+
+    fn version(&self) -> Version {
+        let [_, major, minor, _] = self.words[1].to_be_bytes();
+        Version { major, minor }
+    }
+}
+
+/// `naga_ir` is what to translate from, in place of the SPIR-V.
+pub fn finish(
+    module: Module,
+    naga_ir: Option<Input>,
+    options: &Options,
+    host: &mut dyn Host,
+) -> Result<Artifacts, Diagnostic> {
+    let mut toolbox = Toolbox::new(module.env, module.version(), host);
+    let (optimized, caveats) = validate_and_optimize(&module.words, options, &mut toolbox)?;
+    let delivered = optimized.as_deref().unwrap_or(&module.words);
+    let mut reflection = shaderd_reflect::reflect(&module.words, optimized.as_deref())
+        .map_err(|error| Diagnostic::error(format!("the module cannot be read: {error}")))?;
+
+    let spirv = Artifact::new(Emit::Spirv, bytemuck::cast_slice(delivered));
+    let mut artifacts =
+        Artifacts { files: vec![spirv], refusals: Vec::new(), interface: reflection.interface_hash, caveats };
+    if options.emit.contains(&Emit::Assembly) {
+        match toolbox.disassemble(delivered) {
+            Ok(text) => artifacts.files.push(Artifact::new(Emit::Assembly, text)),
+            Err(reason) => artifacts.refusals.push((Emit::Assembly, reason)),
+        }
+    }
+
+    // Translations start from the unoptimised module: it has the names, and their own compilers optimise.
+    let run_passes = toolbox.bundled_passes();
+    let input = naga_ir.unwrap_or(Input::Spirv { words: &module.words, run_passes: &run_passes });
+    for &target in options.emit.iter().filter(|kind| kind.is_translation()) {
+        let translate = || shaderd_cross::translate(&input, target, options).map_err(|error| error.to_string());
+        match toolbox.host.begin_translation(target).and_then(|()| translate()) {
+            Ok(translation) => {
+                let files = translation.files.into_iter();
+                artifacts.files.extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, text) }));
+                reflection.targets.insert(target.name().to_owned(), translation.mapping);
+            }
+            Err(reason) => artifacts.refusals.push((target, reason)),
+        }
+    }
+
+    let json = serde_json::to_vec(&reflection).expect("reflection serialises");
+    artifacts.files.push(Artifact::new(Emit::Reflection, json));
+    Ok(artifacts)
+}
+
+fn validate_and_optimize(
+    words: &[u32],
+    options: &Options,
+    toolbox: &mut Toolbox,
+) -> Result<(Option<Vec<u32>>, Caveats), Diagnostic> {
+    let level = match options.optimize {
+        Optimize::None => None,
+        Optimize::Performance => Some("-O"),
+        Optimize::Size => Some("-Os"),
+    };
+    let reader = match (options.validate, level) {
+        (true, _) => toolbox.validate(words).map_err(|reason| invalid("the compiled module", &reason))?,
+        (false, Some(_)) => Toolbox::reader_of(words),
+        (false, None) => Reader::Bundled,
+    };
+    let mut caveats = Caveats { unchecked: reader == Reader::Nobody, unoptimized: false };
+    let Some(level) = level else { return Ok((None, caveats)) };
+
+    let passes: &[&str] = if options.debug == DebugInfo::None { &["--strip-debug", level] } else { &[level] };
+    let settings = OptimizerSettings {
+        preserve_bindings: options.glsl.preserve_bindings,
+        max_id_bound: options.glsl.max_id_bound,
+    };
+    let optimized = toolbox.optimize(words, reader, passes, settings).map_err(|reason| {
+        Diagnostic::error(format!("the optimiser failed: {reason}"))
+            .with_help(format!("build this shader without {level}"))
+    })?;
+    match &optimized {
+        Some(words) if options.validate => {
+            toolbox.validate(words).map_err(|reason| invalid("the optimised module", &reason))?;
+        }
+        Some(_) => {}
+        None => caveats.unoptimized = true,
+    }
+    Ok((optimized, caveats))
+}
+
+fn invalid(what: &str, reason: &str) -> Diagnostic {
+    Diagnostic::error(format!("{what} is not valid SPIR-V: {}", reason.trim_end()))
+        .with_help("check the target with --target-env, or set SHADERD_VALIDATE=0 to have the module as it is")
+}

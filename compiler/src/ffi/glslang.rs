@@ -1,0 +1,183 @@
+//! The Rust side of `glslang_shim.cpp`.
+
+use glslang_sys as _;
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::sync::{Arc, Once};
+
+pub const LIMIT_COUNT: usize = 102;
+
+/// Values of glslang's `EShMessages`.
+pub mod messages {
+    pub const SPIRV_RULES: i32 = 1 << 3;
+    pub const VULKAN_RULES: i32 = 1 << 4;
+    pub const CASCADING_ERRORS: i32 = 1 << 7;
+    pub const HLSL_OFFSETS: i32 = 1 << 9;
+    pub const DEBUG_INFO: i32 = 1 << 10;
+}
+
+/// The plain part of the shim's `Input`. The integers are values of glslang's enums.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub limits: [c_int; LIMIT_COUNT],
+    pub binding_bases: [u32; 6],
+    pub stage: c_int,
+    pub client: c_int,
+    pub client_version: c_int,
+    pub spirv_version: c_int,
+    pub default_version: c_int,
+    pub default_profile: c_int,
+    pub parse_messages: c_int,
+    pub link_messages: c_int,
+    pub force_version: bool,
+    pub name_input_semantics: bool,
+    pub auto_bind: bool,
+    pub auto_locations: bool,
+    pub auto_combine_samplers: bool,
+    pub invert_y: bool,
+    pub nan_clamp: bool,
+    pub debug_lines: bool,
+    pub debug_non_semantic: bool,
+    pub debug_non_semantic_source: bool,
+}
+
+pub struct Shader<'a> {
+    pub source: &'a str,
+    pub name: &'a str,
+    pub preamble: &'a str,
+    pub entry_point: Option<&'a str>,
+    /// Recorded in the module's debug information.
+    pub processes: &'a [String],
+    pub settings: Settings,
+}
+
+pub struct Include<'a> {
+    pub name: &'a str,
+    pub includer: &'a str,
+    pub depth: usize,
+    pub quoted: bool,
+}
+
+/// A file's name and text, or why there is none.
+pub type Included = Result<(String, Arc<str>), String>;
+
+pub struct Run {
+    pub succeeded: bool,
+    pub log: String,
+    /// Preprocessed text, or SPIR-V in the machine's byte order.
+    pub output: Vec<u8>,
+}
+
+impl Shader<'_> {
+    pub fn preprocess(&self, include: &mut dyn FnMut(Include) -> Included) -> Run {
+        self.run(shaderd_glslang_preprocess, include)
+    }
+
+    pub fn compile(&self, include: &mut dyn FnMut(Include) -> Included) -> Run {
+        self.run(shaderd_glslang_compile, include)
+    }
+
+    fn run(&self, action: Action, include: &mut dyn FnMut(Include) -> Included) -> Run {
+        static INITIALIZE: Once = Once::new();
+        INITIALIZE.call_once(|| shaderd_glslang_initialize());
+
+        let (name, preamble) = (c_string(self.name), c_string(self.preamble));
+        let entry_point = self.entry_point.map(c_string);
+        let processes: Vec<_> = self.processes.iter().map(|process| c_string(process)).collect();
+        let processes: Vec<_> = processes.iter().map(|process| process.as_ptr()).collect();
+        let input = Input {
+            source: Text::of(self.source),
+            name: name.as_ptr(),
+            preamble: preamble.as_ptr(),
+            entry_point: entry_point.as_ref().map_or(std::ptr::null(), |entry| entry.as_ptr()),
+            processes: processes.as_ptr(),
+            process_count: processes.len(),
+            settings: self.settings,
+        };
+        let mut state = State { include, lent: Vec::new(), channels: Default::default() };
+        let callbacks = Callbacks { state: (&raw mut state).cast(), include: on_include, write: on_write };
+        // SAFETY: every pointer in both structs outlives the call, and the shim keeps none.
+        let succeeded = unsafe { action(&input, &callbacks) };
+        let [log, output] = state.channels;
+        Run { succeeded, log: String::from_utf8_lossy(&log).into_owned(), output }
+    }
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).expect("no NUL is left")
+}
+
+#[repr(C)]
+struct Text {
+    data: *const u8,
+    length: usize,
+}
+
+impl Text {
+    fn of(text: &str) -> Self {
+        Self { data: text.as_ptr(), length: text.len() }
+    }
+}
+
+#[repr(C)]
+struct Input {
+    source: Text,
+    name: *const c_char,
+    preamble: *const c_char,
+    entry_point: *const c_char,
+    processes: *const *const c_char,
+    process_count: usize,
+    settings: Settings,
+}
+
+#[repr(C)]
+struct RawIncluded {
+    name: Text,
+    content: Text,
+}
+
+#[repr(C)]
+struct Callbacks {
+    state: *mut c_void,
+    include: unsafe extern "C" fn(*mut c_void, *const c_char, *const c_char, usize, bool) -> RawIncluded,
+    write: unsafe extern "C" fn(*mut c_void, c_int, Text),
+}
+
+struct State<'a> {
+    include: &'a mut dyn FnMut(Include) -> Included,
+    /// Keeps alive the text that glslang points into.
+    lent: Vec<Included>,
+    channels: [Vec<u8>; 2],
+}
+
+type Action = unsafe extern "C" fn(*const Input, *const Callbacks) -> bool;
+
+unsafe extern "C" {
+    safe fn shaderd_glslang_initialize();
+    fn shaderd_glslang_preprocess(input: *const Input, callbacks: *const Callbacks) -> bool;
+    fn shaderd_glslang_compile(input: *const Input, callbacks: *const Callbacks) -> bool;
+}
+
+unsafe extern "C" fn on_include(
+    state: *mut c_void,
+    name: *const c_char,
+    includer: *const c_char,
+    depth: usize,
+    quoted: bool,
+) -> RawIncluded {
+    // SAFETY: the shim passes back the `State` of `run`, and two C strings.
+    let (state, name, includer) =
+        unsafe { (&mut *state.cast::<State>(), CStr::from_ptr(name), CStr::from_ptr(includer)) };
+    let (name, includer) = (name.to_string_lossy(), includer.to_string_lossy());
+    let included = (state.include)(Include { name: &name, includer: &includer, depth, quoted });
+    match state.lent.push_mut(included) {
+        Ok((name, text)) => RawIncluded { name: Text::of(name), content: Text::of(text) },
+        Err(reason) => RawIncluded { name: Text::of(""), content: Text::of(reason) },
+    }
+}
+
+unsafe extern "C" fn on_write(state: *mut c_void, channel: c_int, text: Text) {
+    // SAFETY: the shim passes back the `State` of `run`, and a buffer that is never null.
+    let (state, bytes) = unsafe { (&mut *state.cast::<State>(), std::slice::from_raw_parts(text.data, text.length)) };
+    state.channels[channel as usize].extend_from_slice(bytes);
+}

@@ -1,0 +1,171 @@
+// Carries calls from Rust to glslang's C++ interface, and decides nothing.
+//
+// glslang's own C interface parses preprocessed text, which drops some pragmas and credits debug
+// lines to the wrong file. The structs here mirror those in glslang.rs.
+
+#include <SPIRV/GlslangToSpv.h>
+#include <glslang/Include/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <vector>
+
+namespace {
+
+struct Text {
+    const char* data;
+    size_t length;
+};
+
+struct Included {
+    Text name;     // Empty when the file cannot be had.
+    Text content;  // Or the reason why not.
+};
+
+enum Channel { Log, Output };
+
+struct Callbacks {
+    void* state;
+    Included (*include)(void* state, const char* name, const char* includer, size_t depth, bool quoted);
+    void (*write)(void* state, int channel, Text text);
+};
+
+constexpr size_t kLimitCount = offsetof(TBuiltInResource, limits) / sizeof(int);
+
+struct Input {
+    Text source;
+    const char* name;
+    const char* preamble;
+    const char* entry_point;
+    const char* const* processes;
+    size_t process_count;
+    int limits[102];
+    unsigned binding_bases[6];
+    int stage;
+    int client;
+    int client_version;
+    int spirv_version;
+    int default_version;
+    int default_profile;
+    int parse_messages;
+    int link_messages;
+    bool force_version;
+    bool name_input_semantics;
+    bool auto_bind;
+    bool auto_locations;
+    bool auto_combine_samplers;
+    bool invert_y;
+    bool nan_clamp;
+    bool debug_lines;
+    bool debug_non_semantic;
+    bool debug_non_semantic_source;
+};
+
+static_assert(sizeof(Input::limits) == kLimitCount * sizeof(int), "glslang's limits changed");
+
+class Includer final : public glslang::TShader::Includer {
+public:
+    explicit Includer(const Callbacks& callbacks) : callbacks(callbacks) {}
+
+    IncludeResult* includeLocal(const char* name, const char* includer, size_t depth) override {
+        return wrap(callbacks.include(callbacks.state, name, includer, depth, true));
+    }
+
+    IncludeResult* includeSystem(const char* name, const char* includer, size_t depth) override {
+        return wrap(callbacks.include(callbacks.state, name, includer, depth, false));
+    }
+
+    void releaseInclude(IncludeResult* result) override { delete result; }
+
+private:
+    static IncludeResult* wrap(Included file) {
+        return new IncludeResult({file.name.data, file.name.length}, file.content.data, file.content.length, nullptr);
+    }
+
+    const Callbacks& callbacks;
+};
+
+class Shader : public glslang::TShader {
+public:
+    explicit Shader(const Input& in) : TShader(EShLanguage(in.stage)), length(int(in.source.length)) {
+        std::memcpy(&resources, in.limits, sizeof in.limits);
+        resources.limits = {true, true, true, true, true, true, true, true, true};
+        setStringsWithLengthsAndNames(&in.source.data, &length, &in.name, 1);
+        setPreamble(in.preamble);
+        if (in.entry_point) {
+            setEntryPoint(in.entry_point);
+        }
+        addProcesses({in.processes, in.processes + in.process_count});
+        for (size_t kind = 0; kind < std::size(in.binding_bases); ++kind) {
+            setShiftBinding(glslang::TResourceType(kind), in.binding_bases[kind]);
+        }
+        if (in.auto_combine_samplers) {
+            setTextureSamplerTransformMode(EShTexSampTransUpgradeTextureRemoveSampler);
+        }
+        setAutoMapBindings(in.auto_bind);
+        setAutoMapLocations(in.auto_locations);
+        setInvertY(in.invert_y);
+        setNanMinMaxClamp(in.nan_clamp);
+        setDebugInfo(in.debug_non_semantic);
+        if (in.name_input_semantics) {
+            setEnvInput(glslang::EShSourceGlsl, getStage(), glslang::EShClient(in.client), 100);
+        }
+        setEnvClient(glslang::EShClient(in.client), glslang::EShTargetClientVersion(in.client_version));
+        setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetLanguageVersion(in.spirv_version));
+    }
+
+    TBuiltInResource resources;
+
+private:
+    int length;
+};
+
+void write(const Callbacks& callbacks, Channel channel, const std::string& text) {
+    callbacks.write(callbacks.state, channel, {text.data(), text.size()});
+}
+
+}  // namespace
+
+extern "C" void shaderd_glslang_initialize() { glslang::InitializeProcess(); }
+
+extern "C" bool shaderd_glslang_preprocess(const Input* in, const Callbacks* callbacks) {
+    Shader shader(*in);
+    Includer includer(*callbacks);
+    std::string text;
+    const bool ok = shader.preprocess(&shader.resources, in->default_version, EProfile(in->default_profile),
+                                      in->force_version, false,
+                                      EShMessages(in->parse_messages | EShMsgOnlyPreprocessor), &text, includer);
+    write(*callbacks, Log, shader.getInfoLog());
+    write(*callbacks, Output, text);
+    return ok;
+}
+
+extern "C" bool shaderd_glslang_compile(const Input* in, const Callbacks* callbacks) {
+    Shader shader(*in);
+    Includer includer(*callbacks);
+    const bool parsed = shader.parse(&shader.resources, in->default_version, EProfile(in->default_profile),
+                                     in->force_version, false, EShMessages(in->parse_messages), includer);
+    write(*callbacks, Log, shader.getInfoLog());
+    if (!parsed) {
+        return false;
+    }
+
+    glslang::TProgram program;
+    program.addShader(&shader);
+    const bool linked = program.link(EShMessages(in->link_messages)) && program.mapIO();
+    write(*callbacks, Log, program.getInfoLog());
+    if (!linked) {
+        return false;
+    }
+
+    glslang::SpvOptions options;
+    options.generateDebugInfo = in->debug_lines;
+    options.emitNonSemanticShaderDebugInfo = in->debug_non_semantic;
+    options.emitNonSemanticShaderDebugSource = in->debug_non_semantic_source;
+    std::vector<unsigned> words;
+    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &options);
+    callbacks->write(callbacks->state, Output, {reinterpret_cast<char*>(words.data()), words.size() * sizeof words[0]});
+    return true;
+}

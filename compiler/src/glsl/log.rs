@@ -1,0 +1,42 @@
+//! Reads glslang's info log.
+
+use shaderd_model::{Diagnostic, FileId, Origin, Severity};
+
+pub fn parse(log: &str, origin_of: &dyn Fn(&str) -> Origin) -> Vec<Diagnostic> {
+    log.lines().filter_map(|line| parse_line(line, origin_of)).collect()
+}
+
+fn parse_line(line: &str, origin_of: &dyn Fn(&str) -> Origin) -> Option<Diagnostic> {
+    let prefixes = [("ERROR: ", Severity::Error), ("WARNING: ", Severity::Warning), ("Warning, ", Severity::Warning)];
+    let (severity, rest) = prefixes
+        .iter()
+        .find_map(|(prefix, severity)| Some((*severity, line.strip_prefix(prefix)?.trim())))
+        .unwrap_or((Severity::Note, line));
+    let is_count = rest.split_once(" compilation errors.").is_some_and(|(count, _)| count.parse::<u32>().is_ok());
+    let is_heading = rest.starts_with("Linked ") && rest.ends_with(" stage:");
+    if rest.is_empty() || is_count || is_heading {
+        return None;
+    }
+    let (origin, line, message) = match split_location(rest).filter(|_| severity != Severity::Note) {
+        Some((name, line, message)) => (origin_of(name), Some(line), message.trim()),
+        None => (Origin::File(FileId::MAIN), None, rest),
+    };
+    let help =
+        message.contains("Cannot find or open include file").then_some("check the name, or add its folder with -I");
+    Some(Diagnostic {
+        severity,
+        origin,
+        line,
+        column: None,
+        message: message.to_owned(),
+        help: help.map(str::to_owned),
+    })
+}
+
+/// Splits `name:12: message`, where the name may hold colons of its own.
+fn split_location(text: &str) -> Option<(&str, u32, &str)> {
+    text.match_indices(": ").find_map(|(at, separator)| {
+        let (name, line) = text[..at].rsplit_once(':')?;
+        Some((name, line.parse().ok()?, &text[at + separator.len()..]))
+    })
+}

@@ -1,0 +1,114 @@
+//! GLSL through glslang, with the bytes that glslc gives.
+
+mod dialect;
+mod includes;
+mod log;
+mod preprocessed;
+mod settings;
+
+pub use dialect::Dialect;
+
+use crate::ffi::glslang::{Run, Shader};
+use includes::Includes;
+use shaderd_model::{Diagnostic, Options, Severity, SourceFile, Sources, Stage, Toolchain};
+
+/// The tool id that glslc writes in a module's header, from the SPIR-V registry.
+const GLSLC_GENERATOR: u32 = 13;
+
+pub struct Glsl<'a> {
+    options: &'a Options,
+    main: SourceFile,
+    preamble: String,
+    includes: Includes,
+}
+
+/// What preprocessing found.
+pub struct Scan {
+    pub stage: Stage,
+    /// Text that decides the module, unless lines or comments matter to this compilation.
+    pub tokens: Option<Vec<u8>>,
+}
+
+impl<'a> Glsl<'a> {
+    pub fn new(main: SourceFile, options: &'a Options, max_include_depth: usize) -> Self {
+        let includes = Includes::new(main.clone(), max_include_depth);
+        Self { options, main, preamble: settings::preamble(options), includes }
+    }
+
+    /// The output of `-E`.
+    pub fn preprocessed_text(
+        &mut self,
+        stage_by_name: Option<Stage>,
+        sources: &mut dyn Sources,
+    ) -> Result<String, Vec<Diagnostic>> {
+        let run = self.preprocess(self.options.stage.or(stage_by_name), sources);
+        if !run.succeeded {
+            return Err(self.errors(&run));
+        }
+        Ok(preprocessed::for_reading(
+            &String::from_utf8_lossy(&run.output),
+            &self.main.name,
+            self.includes.any_directive(),
+        ))
+    }
+
+    /// `None` when nothing names the stage.
+    pub fn scan(
+        &mut self,
+        stage_by_name: Option<Stage>,
+        sources: &mut dyn Sources,
+    ) -> Result<Option<Scan>, Vec<Diagnostic>> {
+        let guess = self.options.stage.or(stage_by_name);
+        let mut run = self.preprocess(guess, sources);
+        let mut stage = self.options.stage;
+        if stage.is_none() {
+            let text = String::from_utf8_lossy(&run.output);
+            stage = preprocessed::stage_pragma(&text, &|name| self.includes.origin(name))?.or(stage_by_name);
+        }
+        let Some(stage) = stage else {
+            return if run.succeeded { Ok(None) } else { Err(self.errors(&run)) };
+        };
+        if Some(stage) != guess {
+            // Each stage predefines macros of its own.
+            run = self.preprocess(Some(stage), sources);
+        }
+        let is_clean = run.succeeded && run.log.is_empty() && !self.options.output_names_files();
+        Ok(Some(Scan { stage, tokens: is_clean.then(|| preprocessed::tokens(&run.output, self.includes.texts())) }))
+    }
+
+    /// The module and its warnings. glslang gets the original text, never the preprocessed.
+    pub fn compile(
+        &mut self,
+        stage: Stage,
+        sources: &mut dyn Sources,
+    ) -> Result<(Vec<u32>, Vec<Diagnostic>), Vec<Diagnostic>> {
+        let shader = settings::shader(&self.main, &self.preamble, stage, self.options);
+        let run = self.includes.serve(sources, |include| shader.compile(include));
+        if !run.succeeded {
+            return Err(self.errors(&run));
+        }
+        let diagnostics = self.diagnostics(&run);
+        if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(diagnostics);
+        }
+        let mut words: Vec<u32> = bytemuck::pod_collect_to_vec(&run.output);
+        if self.options.glsl.toolchain == Toolchain::Glslc {
+            words[2] = words[2] & 0xffff | GLSLC_GENERATOR << 16;
+        }
+        Ok((words, diagnostics))
+    }
+
+    fn preprocess(&mut self, stage: Option<Stage>, sources: &mut dyn Sources) -> Run {
+        let shader: Shader = settings::shader(&self.main, &self.preamble, stage.unwrap_or(Stage::Vertex), self.options);
+        self.includes.serve(sources, |include| shader.preprocess(include))
+    }
+
+    fn diagnostics(&self, run: &Run) -> Vec<Diagnostic> {
+        log::parse(&run.log, &|name| self.includes.origin(name))
+    }
+
+    fn errors(&self, run: &Run) -> Vec<Diagnostic> {
+        let diagnostics = self.diagnostics(run);
+        if diagnostics.is_empty() { vec![Diagnostic::error("glslang failed and gave no reason")] } else { diagnostics }
+    }
+}

@@ -1,0 +1,83 @@
+//! Turns our options into glslang's.
+
+use crate::ffi::glslang::{Settings, Shader, messages};
+use shaderd_model::{DebugInfo, GlslProfile, Options, RESOURCE_LIMITS, SourceFile, Stage, TargetEnv, Toolchain};
+
+pub const INCLUDE_EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable\n";
+
+pub fn preamble(options: &Options) -> String {
+    let mut text: String = options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    text += &options.glsl.preamble;
+    if options.glsl.toolchain == Toolchain::Glslc {
+        text += INCLUDE_EXTENSION;
+    }
+    text
+}
+
+pub fn shader<'a>(main: &'a SourceFile, preamble: &'a str, stage: Stage, options: &'a Options) -> Shader<'a> {
+    let is_glslc = options.glsl.toolchain == Toolchain::Glslc;
+    Shader {
+        source: &main.text,
+        name: &main.name,
+        preamble,
+        entry_point: options.entry.as_deref().or(is_glslc.then_some("main")),
+        processes: &[],
+        settings: settings(stage, options),
+    }
+}
+
+fn settings(stage: Stage, options: &Options) -> Settings {
+    let glsl = &options.glsl;
+    let is_glslc = glsl.toolchain == Toolchain::Glslc;
+    let (env, spirv) = options.target(Some(stage));
+    let vulkan = |minor: i32| (1, 1 << 22 | minor << 12);
+    let (client, client_version) = match env {
+        TargetEnv::Vulkan1_0 => vulkan(0),
+        TargetEnv::Vulkan1_1 => vulkan(1),
+        TargetEnv::Vulkan1_2 => vulkan(2),
+        TargetEnv::Vulkan1_3 => vulkan(3),
+        TargetEnv::Vulkan1_4 => vulkan(4),
+        TargetEnv::OpenGl => (2, 450),
+    };
+    let when = |condition: bool, flag: i32| if condition { flag } else { 0 };
+    let parse_messages = messages::SPIRV_RULES
+        | when(env != TargetEnv::OpenGl, messages::VULKAN_RULES)
+        | when(is_glslc, messages::CASCADING_ERRORS)
+        | when(glsl.hlsl_offsets, messages::HLSL_OFFSETS)
+        | when(options.debug != DebugInfo::None, messages::DEBUG_INFO);
+
+    let mut binding_bases = [0; 6];
+    for base in glsl.binding_bases.iter().filter(|base| base.stage.is_none_or(|only| only == stage)) {
+        binding_bases[base.class as usize] = base.base;
+    }
+
+    Settings {
+        limits: RESOURCE_LIMITS.map(|(name, for_glslc, for_glslang)| {
+            glsl.limits.get(name).copied().unwrap_or(if is_glslc { for_glslc } else { for_glslang })
+        }),
+        binding_bases,
+        stage: stage as i32,
+        client,
+        client_version,
+        spirv_version: i32::from_be_bytes([0, spirv.major, spirv.minor, 0]),
+        default_version: glsl.forced_version.map_or(if is_glslc { 110 } else { 100 }, |version| version.number.into()),
+        default_profile: match glsl.forced_version.and_then(|version| version.profile) {
+            None => 1,
+            Some(GlslProfile::Core) => 2,
+            Some(GlslProfile::Compatibility) => 4,
+            Some(GlslProfile::Es) => 8,
+        },
+        parse_messages,
+        link_messages: when(!is_glslc, parse_messages),
+        force_version: glsl.forced_version.is_some(),
+        name_input_semantics: !is_glslc,
+        auto_bind: glsl.auto_bind,
+        auto_locations: glsl.auto_locations,
+        auto_combine_samplers: glsl.auto_combine_samplers,
+        invert_y: glsl.invert_y,
+        nan_clamp: glsl.nan_clamp,
+        debug_lines: options.debug != DebugInfo::None,
+        debug_non_semantic: options.debug >= DebugInfo::NonSemantic,
+        debug_non_semantic_source: options.debug == DebugInfo::NonSemanticWithSource,
+    }
+}

@@ -1,0 +1,143 @@
+//! SPIRV-Tools: the bundled library, or the user's programs for a module that is newer than it.
+//!
+//! glslang is released more often than the bundled SPIRV-Tools, which calls the capabilities added
+//! since invalid. Such a module is never refused for that alone.
+
+use crate::ffi::spirv_tools::{self, Env, OptimizerSettings};
+use crate::{Host, Tool};
+use shaderd_model::{Diagnostic, TargetEnv, Version};
+
+const NEWER_TOOLS: &str = "if it uses recent extensions, put a current SPIRV-Tools on PATH";
+
+/// What the bundled validator allows, as flags.
+const DEVICE_FEATURES: [&str; 5] = [
+    "--scalar-block-layout",
+    "--workgroup-scalar-block-layout",
+    "--allow-localsizeid",
+    "--allow-offset-texture-operand",
+    "--allow-vulkan-32-bit-bitwise",
+];
+
+/// Which SPIRV-Tools understood a module.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reader {
+    Bundled,
+    Users,
+    Nobody,
+}
+
+pub struct Toolbox<'a> {
+    env: Env,
+    pub host: &'a mut dyn Host,
+}
+
+impl<'a> Toolbox<'a> {
+    /// A SPIR-V version beyond the target's raises the environment, since builds often name the version alone.
+    pub fn new(target: TargetEnv, version: Version, host: &'a mut dyn Host) -> Self {
+        let env = match (target, version.minor) {
+            (TargetEnv::OpenGl, 0) => Env::OpenGl4_5,
+            (TargetEnv::OpenGl, _) => Env::Universal1_6,
+            (TargetEnv::Vulkan1_4, _) => Env::Vulkan1_4,
+            (TargetEnv::Vulkan1_3, _) | (_, 6..) => Env::Vulkan1_3,
+            (TargetEnv::Vulkan1_2, _) | (_, 5) => Env::Vulkan1_2,
+            (_, 4) => Env::Vulkan1_1Spirv1_4,
+            (TargetEnv::Vulkan1_1, _) | (_, 1..) => Env::Vulkan1_1,
+            (TargetEnv::Vulkan1_0, 0) => Env::Vulkan1_0,
+        };
+        Self { env, host }
+    }
+
+    fn env_name(&self) -> &'static str {
+        match self.env {
+            Env::Vulkan1_0 => "vulkan1.0",
+            Env::Vulkan1_1 => "vulkan1.1",
+            Env::Vulkan1_1Spirv1_4 => "vulkan1.1spv1.4",
+            Env::Vulkan1_2 => "vulkan1.2",
+            Env::Vulkan1_3 => "vulkan1.3",
+            Env::Vulkan1_4 => "vulkan1.4",
+            Env::OpenGl4_5 => "opengl4.5",
+            Env::Universal1_6 => "spv1.6",
+        }
+    }
+
+    /// Says who found the module valid, or why it is not.
+    pub fn validate(&mut self, words: &[u32]) -> Result<Reader, String> {
+        let Err(failure) = spirv_tools::validate(self.env, words) else { return Ok(Reader::Bundled) };
+        if !is_unknown_to_tool(&failure.message) || spirv_tools::parses(words) {
+            return Err(failure.message);
+        }
+        let arguments = [&["--target-env", self.env_name(), "-"], DEVICE_FEATURES.as_slice()].concat();
+        match self.host.run_tool(Tool::Validator, &arguments, bytemuck::cast_slice(words)) {
+            Some(Ok(_)) => Ok(Reader::Users),
+            // An older program refuses our flags, or the module as the bundled one did.
+            Some(Err(message)) if message.starts_with("error: line") && !is_unknown_to_tool(&message) => Err(message),
+            _ => Ok(Reader::Nobody),
+        }
+    }
+
+    /// Who can read a module that is not to be validated.
+    pub fn reader_of(words: &[u32]) -> Reader {
+        if spirv_tools::parses(words) { Reader::Bundled } else { Reader::Users }
+    }
+
+    /// `Ok(None)` when no optimiser at hand can read the module.
+    pub fn optimize(
+        &mut self,
+        words: &[u32],
+        reader: Reader,
+        passes: &[&str],
+        settings: OptimizerSettings,
+    ) -> Result<Option<Vec<u32>>, String> {
+        match reader {
+            Reader::Bundled => spirv_tools::optimize(self.env, words, passes, settings).map(Some),
+            Reader::Nobody => Ok(None),
+            Reader::Users => {
+                let env = format!("--target-env={}", self.env_name());
+                let bound = settings.max_id_bound.map(|bound| format!("--max-id-bound={bound}"));
+                let mut arguments = [&[&env, "--skip-validation", "-", "-o", "-"], passes].concat();
+                arguments.extend(bound.as_deref());
+                arguments.extend(settings.preserve_bindings.then_some("--preserve-bindings"));
+                match self.host.run_tool(Tool::Optimizer, &arguments, bytemuck::cast_slice(words)) {
+                    Some(Ok(bytes)) => shaderd_reflect::words(&bytes).map(Some).map_err(|error| error.to_string()),
+                    Some(Err(message)) if !is_unknown_to_tool(&message) => Err(message),
+                    _ => Ok(None),
+                }
+            }
+        }
+    }
+
+    /// For the cross-compiler, which has no use for a module left as it was.
+    pub fn bundled_passes(&self) -> impl Fn(&[u32], &[&str]) -> Result<Vec<u32>, String> + use<> {
+        let env = self.env;
+        move |words, passes| spirv_tools::optimize(env, words, passes, OptimizerSettings::default())
+    }
+
+    pub fn disassemble(&mut self, words: &[u32]) -> Result<Vec<u8>, String> {
+        spirv_tools::disassemble(words).or_else(|failure| {
+            let output = self.host.run_tool(Tool::Disassembler, &["--no-color", "-"], bytemuck::cast_slice(words));
+            output.and_then(Result::ok).ok_or_else(|| format!("{}; {NEWER_TOOLS}", failure.message))
+        })
+    }
+
+    pub fn assemble(&mut self, text: &str) -> Result<Vec<u32>, Diagnostic> {
+        spirv_tools::assemble(self.env, text).or_else(|failure| {
+            let may_be_newer = failure.message.starts_with("Invalid ");
+            let arguments = ["--target-env", self.env_name(), "-", "-o", "-"];
+            let output = may_be_newer.then(|| self.host.run_tool(Tool::Assembler, &arguments, text.as_bytes()));
+            output.flatten().and_then(|output| shaderd_reflect::words(&output.ok()?).ok()).ok_or_else(|| Diagnostic {
+                line: Some(failure.line + 1),
+                column: Some(failure.column + 1),
+                help: may_be_newer.then(|| NEWER_TOOLS.to_owned()),
+                ..Diagnostic::error(failure.message)
+            })
+        })
+    }
+}
+
+/// Recognises how SPIRV-Tools' parser says that it lacks a name for a number.
+fn is_unknown_to_tool(message: &str) -> bool {
+    let first_line = message.lines().next().unwrap_or_default();
+    first_line.split_once("Invalid ").is_some_and(|(_, what)| {
+        what.starts_with("opcode") || what.starts_with("extended instruction") || what.contains(" operand: ")
+    })
+}
