@@ -1,0 +1,28 @@
+//! The messages on the socket.
+//!
+//! A connection speaks one of two encodings, told apart by its first byte. Our own programs send
+//! [`GREETING`] and then framed [`Request`]s. Any program may instead send one line of JSON, a
+//! [`watch::Subscription`], and read lines of JSON from then on.
+
+mod flags;
+pub mod frame;
+mod job;
+mod messages;
+pub mod os;
+mod path;
+mod settings;
+pub mod watch;
+
+pub use blake3::Hash;
+pub use flags::Flags;
+pub use job::{Job, JobResult, Message, Outcome, Output, Recipe, Tier};
+pub use messages::*;
+pub use path::WirePath;
+pub use serde_bytes::ByteBuf;
+pub use settings::{Limits, RemoteSettings, RequestSettings};
+pub use shaderd_model as model;
+
+/// Raised with any change to the framed messages. It is part of the socket's name.
+pub const VERSION: u8 = 1;
+
+pub const GREETING: [u8; 8] = [b's', b'h', b'a', b'd', b'e', b'r', b'd', VERSION];

@@ -1,0 +1,142 @@
+//! The calls that only Linux has, for both ends of the socket. A port starts here.
+
+use rustix::event::{self, PollFd, PollFlags};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags, ResolveFlags, StatxFlags};
+use rustix::io::Errno;
+use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage};
+use rustix::process::{self, Resource, Signal};
+use std::fs::File;
+use std::io::{self, IoSlice, IoSliceMut, Write};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::Duration;
+
+/// The running program, even after its file was replaced.
+pub const OWN_PROGRAM: &str = "/proc/self/exe";
+
+pub fn user_id() -> u32 {
+    process::geteuid().as_raw()
+}
+
+/// Fails unless the other end runs as this user.
+pub fn check_peer(socket: &UnixStream) -> io::Result<()> {
+    let peer = net::sockopt::socket_peercred(socket)?.uid.as_raw();
+    if peer == user_id() {
+        return Ok(());
+    }
+    Err(io::Error::new(io::ErrorKind::PermissionDenied, format!("the other end of the socket belongs to user {peer}")))
+}
+
+/// False if the time passes first. A socket that was closed counts as readable.
+pub fn wait_readable(socket: &UnixStream, timeout: Duration) -> io::Result<bool> {
+    let timeout = timeout.try_into().map_err(io::Error::other)?;
+    Ok(rustix::io::retry_on_intr(|| event::poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&timeout)))? > 0)
+}
+
+/// The files as one process sees them. A client in a container sees others than the daemon does at
+/// the same paths, so it sends its root folder, and the daemon reads through that.
+#[derive(Debug, Default)]
+pub struct View {
+    /// `None` is this process's own view.
+    foreign_root: Option<OwnedFd>,
+}
+
+impl View {
+    /// Sends `bytes`, and this process's view with them.
+    pub fn send_own(mut socket: &UnixStream, bytes: &[u8]) -> io::Result<()> {
+        let root = rustix::fs::open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty())?;
+        let descriptors = [root.as_fd()];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&descriptors));
+        let sent = net::sendmsg(socket, &[IoSlice::new(bytes)], &mut control, net::SendFlags::NOSIGNAL)?;
+        socket.write_all(&bytes[sent..])
+    }
+
+    /// Reads a connection's first byte, and the view that came with it, if one did.
+    pub fn receive(socket: &UnixStream) -> io::Result<(u8, Self)> {
+        let mut byte = [0];
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let received =
+            net::recvmsg(socket, &mut [IoSliceMut::new(&mut byte)], &mut control, net::RecvFlags::CMSG_CLOEXEC)?;
+        if received.bytes == 0 || received.flags.contains(net::ReturnFlags::CTRUNC) {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let root = control.drain().find_map(|message| match message {
+            RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+            _ => None,
+        });
+        // A mount belongs to one namespace, so its id and the inode identify a view.
+        let identify = |folder: std::os::fd::BorrowedFd, path: &str| {
+            let stat =
+                rustix::fs::statx(folder, path, AtFlags::EMPTY_PATH, StatxFlags::MNT_ID | StatxFlags::INO).ok()?;
+            Some((stat.stx_mnt_id, stat.stx_dev_major, stat.stx_dev_minor, stat.stx_ino))
+        };
+        Ok((byte[0], Self { foreign_root: root.filter(|root| identify(root.as_fd(), "") != identify(CWD, "/")) }))
+    }
+
+    /// Opens an absolute path for reading, without waiting on a pipe or a device.
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOCTTY;
+        let Some(root) = &self.foreign_root else { return Ok(rustix::fs::open(path, flags, Mode::empty())?.into()) };
+        loop {
+            match rustix::fs::openat2(root, path, flags, Mode::empty(), ResolveFlags::IN_ROOT) {
+                // The kernel asks for another try when a rename races with a path that holds `..`.
+                Err(Errno::AGAIN) => {}
+                result => return Ok(result?.into()),
+            }
+        }
+    }
+}
+
+/// Puts `new` in the place of the regular file `old`, atomically.
+pub fn replace_file(new: &Path, old: &Path) -> io::Result<()> {
+    // Renaming over a file makes ext4 write the new one out at once, which costs as much as all the rest of a hit.
+    match rustix::fs::renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE) {
+        Ok(()) => std::fs::remove_file(new),
+        Err(_) => std::fs::rename(new, old),
+    }
+}
+
+/// Closes descriptors from 3 up, which would otherwise hold a build tool's pipes open.
+///
+/// # Safety
+/// Nothing in this process may own such a descriptor.
+pub unsafe fn close_inherited_descriptors() {
+    let entries = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|&descriptor| descriptor > 2) {
+        // SAFETY: as the caller promised. The listing's own descriptor is closed already, which is harmless.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
+/// Sheds the soft limits of whichever shell started this process, and writes no core files.
+pub fn reset_resource_limits() {
+    for resource in [Resource::Nofile, Resource::As, Resource::Data, Resource::Cpu, Resource::Fsize] {
+        let limit = process::getrlimit(resource);
+        let _ = process::setrlimit(resource, process::Rlimit { current: limit.maximum, ..limit });
+    }
+    let _ =
+        process::setrlimit(Resource::Core, process::Rlimit { current: Some(0), ..process::getrlimit(Resource::Core) });
+}
+
+/// Has the kernel kill this process when the thread that started it ends.
+pub fn die_with_parent() -> io::Result<()> {
+    Ok(process::set_parent_process_death_signal(Some(Signal::KILL))?)
+}
+
+pub fn resident_bytes(pid: u32) -> Option<u64> {
+    let statm = std::fs::read_to_string(format!("/proc/{pid}/statm")).ok()?;
+    Some(statm.split(' ').nth(1)?.parse::<u64>().ok()? * rustix::param::page_size() as u64)
+}
+
+/// The machine's memory, or the container's share of it.
+pub fn memory_bytes() -> u64 {
+    let machine = rustix::system::sysinfo();
+    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
+    container.unwrap_or(u64::MAX).min(machine.totalram * u64::from(machine.mem_unit))
+}
