@@ -1,0 +1,18 @@
+//! What a file's name says about it.
+
+use shaderd_protocol::model::{Language, Stage};
+use std::path::Path;
+
+/// In the output folder. It also marks that folder as one to take no sources from.
+pub const MANIFEST_NAME: &str = "shaderd-manifest.json";
+
+pub fn language_of(path: &Path) -> Option<Language> {
+    let stage_of = |path: &Path| Stage::from_extension(path.extension()?.to_str()?);
+    match path.extension()?.to_str()? {
+        "wgsl" | "wesl" => Some(Language::Wgsl),
+        "spvasm" => Some(Language::Assembly),
+        "spv" => Some(Language::Binary),
+        "glsl" => Some(Language::Glsl(stage_of(Path::new(path.file_stem()?)))),
+        _ => stage_of(path).map(|stage| Language::Glsl(Some(stage))),
+    }
+}

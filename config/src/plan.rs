@@ -1,0 +1,332 @@
+//! From a folder, its `shaderd.toml` and the flags to the list of jobs.
+
+use crate::document::Error;
+use crate::layer::{Stack, join};
+use crate::naming::language_of;
+use crate::project::{DEFAULT_OUTPUT, Group, Project};
+use crate::variants::Variant;
+use crate::walk::{Listing, walk};
+use shaderd_protocol::model::{Emit, Language};
+use shaderd_protocol::{Flags, Job, Output, Recipe, WirePath};
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// One shader in one variant.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    /// Relative to the planned folder.
+    pub source: PathBuf,
+    /// Empty for the shader as it is.
+    pub variant: String,
+    pub language: Language,
+    pub recipe: Arc<Recipe>,
+    /// The files to write.
+    pub emit: Arc<[Emit]>,
+}
+
+impl Unit {
+    /// The source's path and the variant, to which each output adds its extension.
+    fn stem(&self) -> OsString {
+        let mut stem = self.source.clone().into_os_string();
+        if !self.variant.is_empty() {
+            stem.extend([".", &self.variant].map(std::ffi::OsStr::new));
+        }
+        stem
+    }
+
+    /// Relative to the output folder.
+    pub fn output_name(&self, kind: Emit, entry: Option<&str>) -> PathBuf {
+        let mut name = self.stem();
+        // An entry point's name comes from the shader, where assembly allows any text.
+        for part in entry.map(|entry| entry.replace('/', "_")).as_deref().into_iter().chain([kind.extension()]) {
+            name.extend([".", part].map(std::ffi::OsStr::new));
+        }
+        name.into()
+    }
+
+    /// The files to write from a job's outputs: the name, the kind, and the output that it is made from.
+    pub fn files<'a>(&self, outputs: &'a [Output]) -> impl Iterator<Item = (PathBuf, Emit, &'a Output)> {
+        self.emit.iter().flat_map(move |&kind| {
+            let matching = outputs.iter().filter(move |output| output.kind == made_from(kind));
+            matching.map(move |output| (self.output_name(kind, output.entry.as_deref()), kind, output))
+        })
+    }
+
+    /// `folder` is the planned one.
+    pub fn job(&self, folder: &Path) -> Job {
+        let mut job = Job::new(join(folder, &self.source), self.language, self.recipe.clone());
+        job.variant = self.variant.clone();
+        job.skip_libraries = true;
+        job.want = self.emit.iter().copied().map(made_from).collect();
+        job
+    }
+}
+
+fn made_from(kind: Emit) -> Emit {
+    if kind == Emit::C { Emit::Spirv } else { kind }
+}
+
+/// Units that must fit together, by their places in [`Plan::units`].
+#[derive(Debug)]
+pub struct Pipeline {
+    pub name: String,
+    pub units: Vec<usize>,
+}
+
+pub struct Plan {
+    /// As the user spelled it.
+    pub folder: PathBuf,
+    pub output_dir: PathBuf,
+    pub units: Vec<Unit>,
+    pub pipelines: Vec<Pipeline>,
+    /// Files and folders left out by ignore files or by `shaderd.toml`.
+    pub ignored: usize,
+    /// The folders and links whose changes can change this plan, relative to `folder`.
+    pub folders: Vec<PathBuf>,
+    pub links: Vec<PathBuf>,
+    /// Whether files with names that say nothing can be sources.
+    pub takes_any_name: bool,
+}
+
+/// What, beside the files, decides a plan.
+#[derive(Clone, Copy)]
+pub struct PlanOptions<'a> {
+    /// What relative paths are relative to.
+    pub working_dir: &'a Path,
+    pub flags: &'a Flags,
+    pub validate_by_default: bool,
+    pub max_variants: u64,
+}
+
+impl Plan {
+    /// Every shader below `folder`.
+    pub fn for_folder(folder: &Path, out: Option<&Path>, options: PlanOptions) -> Result<Self, Error> {
+        let base = options.working_dir;
+        let real = base.join(folder).canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| {
+            Error::new(folder, "there is no such folder")
+                .with_help("name a folder of shaders; `shaderctl compile` takes one file")
+        })?;
+        let project = Project::find(base, folder)?;
+        let output_dir = output_dir(folder, &real, out, &project, base)?;
+        let real_output = base.join(&output_dir).canonicalize().ok();
+
+        // A group that names a stage makes shaders of the files that it lists, whatever their names.
+        let staged: Vec<_> = project.groups.iter().filter(|group| group.layer.stage.is_some()).collect();
+        let takes_any_name = |path: &Path| staged.iter().any(|group| group.sources.is_match(project.prefix.join(path)));
+        let Listing { mut files, folders, links, mut ignored } = walk(&real, real_output.as_deref(), &takes_any_name)?;
+        ignored += files.extract_if(.., |path| !project.takes(path)).count();
+
+        let units = expand(&project, files, options)?;
+        check_outputs(&units, folder, real_output.is_some_and(|output| output == real))?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            output_dir,
+            pipelines: pipelines(&project, &units)?,
+            units,
+            ignored,
+            folders,
+            links,
+            takes_any_name: !staged.is_empty(),
+        })
+    }
+
+    pub fn source_path(&self, unit: &Unit) -> WirePath {
+        join(&self.folder, &unit.source).into()
+    }
+
+    /// The `shaderd.toml` in force for `folder`, whether or not it can be read.
+    pub fn project_file(folder: &Path) -> Option<PathBuf> {
+        Project::locate(&folder.canonicalize().ok()?).map(|(_, path)| path)
+    }
+
+    /// The variants that `build` makes of one file. Their source is `file` itself.
+    pub fn variants_of(file: &Path, options: PlanOptions) -> Result<Vec<Unit>, Error> {
+        let (project, name) = project_of(file, options.working_dir)?;
+        let units = expand(&project, vec![name], options)?;
+        Ok(units.into_iter().map(|unit| Unit { source: file.to_owned(), ..unit }).collect())
+    }
+
+    /// One file as it is, with its project's options and what the flags alone ask to emit.
+    pub fn single(file: &Path, options: PlanOptions) -> Result<Unit, Error> {
+        let (project, name) = project_of(file, options.working_dir)?;
+        let stack = project.stack(&project.groups_of(&name), options);
+        let flags = Flags {
+            emit: if options.flags.emit.is_empty() { vec![Emit::Spirv] } else { options.flags.emit.clone() },
+            ..options.flags.clone()
+        };
+        let stack = stack.with_flags(&flags).map_err(|reason| Error::new(file, reason))?;
+        let language = language_of(file).unwrap_or(Language::Glsl(None));
+        Ok(Unit {
+            source: file.to_owned(),
+            variant: String::new(),
+            language,
+            recipe: stack.recipe.into(),
+            emit: stack.emit.into(),
+        })
+    }
+}
+
+fn project_of(file: &Path, working_dir: &Path) -> Result<(Project, PathBuf), Error> {
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    // A file that is not there gets its own error later.
+    let project =
+        if working_dir.join(folder).is_dir() { Project::find(working_dir, folder)? } else { Project::default() };
+    Ok((project, file.file_name().unwrap_or_default().into()))
+}
+
+impl Project {
+    fn takes(&self, path: &Path) -> bool {
+        let matches = |globs: &globset::GlobSet| !globs.is_empty() && globs.is_match(self.prefix.join(path));
+        self.sources.as_ref().is_none_or(matches) && !matches(&self.exclude)
+    }
+
+    fn groups_of(&self, path: &Path) -> Vec<usize> {
+        (0..self.groups.len()).filter(|&index| self.groups[index].sources.is_match(self.prefix.join(path))).collect()
+    }
+
+    fn stack(&self, groups: &[usize], options: PlanOptions) -> Stack {
+        let mut stack = Stack::new(options.validate_by_default).with(&self.layer);
+        stack.recipe.packages = self.packages.clone();
+        groups.iter().fold(stack, |stack, &index| stack.with(&self.groups[index].layer))
+    }
+}
+
+fn output_dir(
+    folder: &Path,
+    real: &Path,
+    out: Option<&Path>,
+    project: &Project,
+    base: &Path,
+) -> Result<PathBuf, Error> {
+    if let Some(out) = out {
+        return Ok(out.to_owned());
+    }
+    let named = project.output.as_deref().filter(|_| project.prefix.as_os_str().is_empty());
+    let output = join(folder, named.unwrap_or(Path::new(DEFAULT_OUTPUT)));
+    let nearest_existing = base.join(&output).ancestors().find_map(|path| path.canonicalize().ok());
+    if nearest_existing.is_some_and(|path| path.starts_with(real)) {
+        return Ok(output);
+    }
+    Err(Error::new(&output, "the output folder is a link that leads outside the project")
+        .with_help("pass it as --out if you trust it"))
+}
+
+fn variant_count(group: &Group) -> u64 {
+    group.matrix.as_ref().map_or(0, |matrix| matrix.size()).saturating_add(group.named.len() as u64)
+}
+
+fn expand(project: &Project, files: Vec<PathBuf>, options: PlanOptions) -> Result<Vec<Unit>, Error> {
+    let files: Vec<_> = files.into_iter().map(|path| (project.groups_of(&path), path)).collect();
+    let declared = |groups: &[usize]| {
+        groups.iter().fold(0, |sum: u64, &index| sum.saturating_add(variant_count(&project.groups[index])))
+    };
+    let total = files.iter().fold(0, |sum: u64, (groups, _)| sum.saturating_add(declared(groups)));
+    if total > options.max_variants {
+        let reason = format!("the groups declare {total} variants, over the limit of {}", options.max_variants);
+        return Err(
+            Error::new(&project.document.path, reason).with_help("split the matrix, or raise SHADERD_MAX_VARIANTS")
+        );
+    }
+
+    // Files in the same groups share their recipes.
+    let mut shared: HashMap<Vec<usize>, Vec<(String, Arc<Recipe>, Arc<[Emit]>)>> = HashMap::new();
+    let mut units = Vec::new();
+    for (groups, source) in files {
+        if !shared.contains_key(&groups) {
+            let base = project.stack(&groups, options);
+            let members = || groups.iter().map(|&index| &project.groups[index]);
+            let plain = (declared(&groups) == 0).then(|| Variant { name: String::new(), layer: Default::default() });
+            let expanded: Vec<_> =
+                members().flat_map(|group| &group.matrix).flat_map(|matrix| matrix.expand()).collect();
+            let recipes =
+                plain.iter().chain(&expanded).chain(members().flat_map(|group| &group.named)).map(|variant| {
+                    let stack = base
+                        .clone()
+                        .with(&variant.layer)
+                        .with_flags(options.flags)
+                        .map_err(|reason| Error::new(&source, reason))?;
+                    Ok((variant.name.clone(), stack.recipe.into(), stack.emit.into()))
+                });
+            shared.insert(groups.clone(), recipes.collect::<Result<_, Error>>()?);
+        }
+        let language = language_of(&source).unwrap_or(Language::Glsl(None));
+        units.extend(shared[&groups].iter().cloned().map(|(variant, recipe, emit)| Unit {
+            source: source.clone(),
+            variant,
+            language,
+            recipe,
+            emit,
+        }));
+    }
+    Ok(units)
+}
+
+fn check_outputs(units: &[Unit], folder: &Path, beside_sources: bool) -> Result<(), Error> {
+    let is_source_kind = |kind: &&Emit| matches!(kind, Emit::Assembly | Emit::Glsl | Emit::Wgsl);
+    if beside_sources && let Some(kind) = units.iter().flat_map(|unit| unit.emit.iter()).find(is_source_kind) {
+        let error = Error::new(folder, format_args!("{kind} outputs beside the sources would be taken for sources"));
+        return Err(error.with_help("name another output folder"));
+    }
+    // Without variants, each source's own path keeps its outputs apart.
+    if units.iter().all(|unit| unit.variant.is_empty()) && units.windows(2).all(|pair| pair[0].source != pair[1].source)
+    {
+        return Ok(());
+    }
+    let mut writers = HashMap::new();
+    for unit in units {
+        for &kind in unit.emit.iter() {
+            if let Some(other) = writers.insert(unit.output_name(kind, None), unit) {
+                let describe = |unit: &Unit| format!("{} (variant `{}`)", unit.source.display(), unit.variant);
+                let reason = format!(
+                    "{} and {} would both write {}",
+                    describe(other),
+                    describe(unit),
+                    unit.output_name(kind, None).display()
+                );
+                return Err(
+                    Error::new(&join(folder, &unit.source), reason).with_help("give the variants different names")
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// One check for each variant name. A shader with no variant of that name takes part as it is.
+fn pipelines(project: &Project, units: &[Unit]) -> Result<Vec<Pipeline>, Error> {
+    let mut by_source: HashMap<PathBuf, HashMap<&str, usize>> = HashMap::new();
+    for (index, unit) in units.iter().enumerate().filter(|_| !project.pipelines.is_empty()) {
+        by_source.entry(project.prefix.join(&unit.source)).or_default().insert(&unit.variant, index);
+    }
+    let mut checks = Vec::new();
+    for table in &project.pipelines {
+        let mut members = Vec::new();
+        for shader in &table.shaders {
+            let path = shader.get_ref().strip_prefix(".").unwrap_or(shader.get_ref());
+            match by_source.get(path) {
+                Some(variants) => members.push(variants),
+                // It lies outside the part of the project being built.
+                None if !path.starts_with(&project.prefix) => {}
+                None => {
+                    let names: Vec<_> = by_source.keys().filter_map(|path| path.to_str()).collect();
+                    let error = project
+                        .document
+                        .error(shader.span(), format_args!("`{}` is not one of the project's shaders", path.display()));
+                    let nearest = crate::document::nearest(&path.to_string_lossy(), names.into_iter());
+                    return Err(error.with_help(
+                        nearest.map_or("check the path".to_owned(), |name| format!("did you mean `{name}`?")),
+                    ));
+                }
+            }
+        }
+        let names: BTreeSet<&str> = members.iter().flat_map(|variants| variants.keys().copied()).collect();
+        for name in names.into_iter().filter(|_| members.len() == table.shaders.len()) {
+            let units =
+                members.iter().map(|variants| variants.get(name).or(variants.get("")).copied()).collect::<Option<_>>();
+            checks.extend(units.map(|units| Pipeline { name: table.name.clone(), units }));
+        }
+    }
+    Ok(checks)
+}

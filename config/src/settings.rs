@@ -1,0 +1,201 @@
+//! The user's own settings: the environment, over `shaderd/config.toml`.
+//!
+//! Each key in the file has a variable of the same name: `cache-size` is `SHADERD_CACHE_SIZE`.
+
+use crate::document::{Document, Error};
+use crate::layer::Scalar;
+use serde::Deserialize;
+use shaderd_protocol::{Limits, RemoteSettings, RequestSettings, os};
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use toml::Spanned;
+
+const KEYS: [&str; 16] = [
+    "cache-dir",
+    "cache-size",
+    "jobs",
+    "idle-exit",
+    "validate",
+    "remote",
+    "remote-write",
+    "remote-instance-metadata",
+    "max-source-size",
+    "max-include-depth",
+    "max-variants",
+    "max-job-time",
+    "max-job-memory",
+    "max-message-size",
+    "max-entry-size",
+    "record",
+];
+
+/// The variables that a shared store may need, which the daemon never takes from its own environment.
+const CREDENTIALS: [&str; 0] = [];
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub cache_dir: PathBuf,
+    pub idle_exit: Duration,
+    /// `SHADERD_VALIDATE`, which outranks a project's own choice.
+    pub validate_by_environment: Option<bool>,
+    /// The choice where neither the environment nor a project makes one.
+    pub validate_by_default: bool,
+    /// The file to which the drop-ins add each command.
+    pub record: Option<PathBuf>,
+    pub request: RequestSettings,
+}
+
+impl Settings {
+    pub const DEFAULT_CACHE_BYTES: u64 = 2_000_000_000;
+
+    pub fn load() -> Result<Self, Error> {
+        let source = Source::load()?;
+        let defaults = Limits::default();
+        let limits = Limits {
+            source_bytes: source.get("max-source-size", size)?.unwrap_or(defaults.source_bytes),
+            include_depth: source.get("max-include-depth", count)?.unwrap_or(defaults.include_depth),
+            variants: source.get("max-variants", count)?.map_or(defaults.variants, |count| count as u64),
+            job_seconds: source.get("max-job-time", seconds)?.map_or(defaults.job_seconds, |time| time.as_secs_f64()),
+            job_memory_bytes: source.get("max-job-memory", size)?.unwrap_or(defaults.job_memory_bytes),
+            message_bytes: source.get("max-message-size", size)?.unwrap_or(defaults.message_bytes),
+            entry_bytes: source.get("max-entry-size", size)?.unwrap_or(defaults.entry_bytes),
+        };
+        let request = RequestSettings {
+            limits,
+            search_path: env::var_os("PATH").unwrap_or_default().into(),
+            remote: source.remote()?,
+            workers: source.get("jobs", count)?,
+            cache_bytes: source.get("cache-size", size)?,
+        };
+        let cache_dir = source.path("cache-dir").or_else(|| Some(dirs::cache_dir()?.join("shaderd")));
+        let cache_dir = cache_dir.unwrap_or_else(|| format!("/tmp/shaderd-{}", os::user_id()).into());
+        let validate = source.get("validate", switch)?;
+        Ok(Self {
+            cache_dir: std::path::absolute(&cache_dir).map_err(|error| Error::new(&cache_dir, error))?,
+            idle_exit: source.get("idle-exit", seconds)?.unwrap_or(Duration::from_secs(1800)),
+            validate_by_environment: validate.filter(|_| source.variables.contains_key("validate")),
+            validate_by_default: validate.unwrap_or(true),
+            record: source.path("record"),
+            request,
+        })
+    }
+
+    /// Whether to validate where no project has a say.
+    pub fn validate(&self) -> bool {
+        self.validate_by_environment.unwrap_or(self.validate_by_default)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected text, a number, true or false")]
+enum Value {
+    Scalar(Scalar),
+    Table(BTreeMap<String, String>),
+}
+
+#[derive(Default)]
+struct Source {
+    variables: BTreeMap<&'static str, std::ffi::OsString>,
+    document: Document,
+    file: BTreeMap<Spanned<String>, Value>,
+}
+
+impl Source {
+    fn load() -> Result<Self, Error> {
+        let mut source = Self::default();
+        for key in KEYS {
+            source
+                .variables
+                .extend(env::var_os(variable(key)).filter(|value| !value.is_empty()).map(|value| (key, value)));
+        }
+        let Some(path) = dirs::config_dir().map(|folder| folder.join("shaderd/config.toml")) else { return Ok(source) };
+        // A home folder that is out of reach, as under another user's id, holds no settings.
+        let Some(document) =
+            Document::read(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(None) })?
+        else {
+            return Ok(source);
+        };
+        // The file may hold credentials, so errors never quote it.
+        source.file = document.parse().map_err(without_source_line)?;
+        source.document = document;
+        let known = || KEYS.into_iter().chain(["version", "credentials"]);
+        if let Some(key) = source.file.keys().find(|key| known().all(|name| name != key.get_ref())) {
+            let nearest = crate::document::nearest(key.get_ref(), known()).unwrap_or_default();
+            let error = source.document.error(key.span(), format!("unknown key `{}`", key.get_ref()));
+            return Err(without_source_line(error).with_help(format!("did you mean `{nearest}`?")));
+        }
+        Ok(source)
+    }
+
+    fn get<T>(&self, key: &str, parse: fn(&str) -> Result<T, &'static str>) -> Result<Option<T>, Error> {
+        if let Some(value) = self.variables.get(key) {
+            let value = value.to_string_lossy();
+            let wrong = |expected| Error::new(Path::new(&variable(key)), format_args!("`{value}` is not {expected}"));
+            return parse(value.trim()).map(Some).map_err(wrong);
+        }
+        let Some((name, value)) = self.file.get_key_value(key) else { return Ok(None) };
+        let text = if let Value::Scalar(scalar) = value { scalar.to_string() } else { String::new() };
+        parse(&text)
+            .map(Some)
+            .map_err(|expected| self.document.error(name.span(), format_args!("`{key}` must be {expected}")))
+    }
+
+    fn path(&self, key: &str) -> Option<PathBuf> {
+        if let Some(value) = self.variables.get(key) {
+            return Some(value.into());
+        }
+        let Value::Scalar(Scalar::Text(text)) = self.file.get(key)? else { return None };
+        match text.strip_prefix("~/") {
+            Some(below_home) => Some(dirs::home_dir()?.join(below_home)),
+            None => Some(self.document.path.with_file_name(text)),
+        }
+    }
+
+    fn remote(&self) -> Result<Option<RemoteSettings>, Error> {
+        let Some(url) = self.get("remote", |url| Ok(url.to_owned()))?.filter(|url| !url.is_empty()) else {
+            return Ok(None);
+        };
+        let mut credentials = match self.file.get("credentials") {
+            Some(Value::Table(table)) => table.clone(),
+            _ => BTreeMap::new(),
+        };
+        credentials.extend(CREDENTIALS.iter().filter_map(|name| Some((name.to_string(), env::var(name).ok()?))));
+        Ok(Some(RemoteSettings {
+            url,
+            write: self.get("remote-write", switch)?.unwrap_or(false),
+            credentials,
+            instance_metadata: self.get("remote-instance-metadata", switch)?.unwrap_or(false),
+        }))
+    }
+}
+
+fn without_source_line(mut error: Error) -> Error {
+    error.0.source_line = None;
+    error
+}
+
+fn variable(key: &str) -> String {
+    format!("SHADERD_{}", key.to_ascii_uppercase().replace('-', "_"))
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    text.parse::<bytesize::ByteSize>().map(|size| size.0).map_err(|_| "a size such as 500MB or 4GiB")
+}
+
+fn count(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("a whole number above 0")
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("a number of seconds")
+}
+
+fn switch(text: &str) -> Result<bool, &'static str> {
+    match text {
+        "1" | "true" => Ok(true),
+        "0" | "false" => Ok(false),
+        _ => Err("1, 0, true or false"),
+    }
+}

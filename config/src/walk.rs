@@ -1,0 +1,141 @@
+//! Lists the files below a folder that could be shaders.
+//!
+//! The `ignore` crate matches the patterns. Its own walker neither counts what it leaves out nor
+//! names the folders that it entered, and it looks for each kind of ignore file in every folder.
+
+use crate::document::Error;
+use crate::naming::{MANIFEST_NAME, language_of};
+use crate::project::DEFAULT_OUTPUT;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use shaderd_protocol::model::Language;
+use std::ffi::OsStr;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+/// Later ones win.
+pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+#[derive(Default)]
+pub struct Listing {
+    /// Relative to the walked folder, in a fixed order.
+    pub files: Vec<PathBuf>,
+    /// Those entered, relative to the walked folder, itself included.
+    pub folders: Vec<PathBuf>,
+    /// Links, whether or not they lead anywhere yet.
+    pub links: Vec<PathBuf>,
+    /// Ignored shaders, and ignored folders, whose insides are not looked at.
+    pub ignored: usize,
+}
+
+struct Walker<'a> {
+    root: &'a Path,
+    output: Option<&'a Path>,
+    takes_any_name: &'a dyn Fn(&Path) -> bool,
+    rules: Vec<Gitignore>,
+    listing: Listing,
+}
+
+/// `root` and `output` have no links in them. `takes_any_name` picks files whose names say nothing.
+pub fn walk(root: &Path, output: Option<&Path>, takes_any_name: &dyn Fn(&Path) -> bool) -> Result<Listing, Error> {
+    let mut rules = Vec::new();
+    if let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) {
+        rules.extend(root.ancestors().take(depth + 1).skip(1).map(rules_in));
+        rules.reverse();
+    }
+    let mut walker = Walker { root, output, takes_any_name, rules, listing: Listing::default() };
+    walker.enter(Path::new(""), &[root])?;
+    Ok(walker.listing)
+}
+
+fn rules_in(folder: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    for path in IGNORE_FILES.map(|name| folder.join(name)).iter().filter(|path| path.is_file()) {
+        // As git does, go on past a line that makes no sense.
+        builder.add(path);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+impl Walker<'_> {
+    /// `real_chain` holds where each folder on the way here really is, this one last.
+    fn enter(&mut self, folder: &Path, real_chain: &[&Path]) -> Result<(), Error> {
+        let path = self.root.join(folder);
+        let entries = path.read_dir().and_then(|entries| {
+            entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))).collect()
+        });
+        let mut entries: Vec<_> = match entries {
+            Ok(entries) => entries,
+            Err(error)
+                if real_chain.len() > 1 && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(());
+            }
+            Err(error) => {
+                let error = Error::new(&path, format_args!("cannot be listed: {error}"));
+                return Err(error.with_help("name a folder that you can read, or list this one in .gitignore"));
+            }
+        };
+        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        if real_chain.len() > 1 && has(MANIFEST_NAME) {
+            return Ok(());
+        }
+        let rule_count = self.rules.len();
+        if IGNORE_FILES.into_iter().any(has) {
+            self.rules.push(rules_in(&path));
+        }
+        self.listing.folders.push(folder.to_owned());
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        for (name, kind) in entries {
+            self.visit(folder, &name, kind, real_chain)?;
+        }
+        self.rules.truncate(rule_count);
+        Ok(())
+    }
+
+    fn visit(
+        &mut self,
+        folder: &Path,
+        name: &OsStr,
+        kind: std::fs::FileType,
+        real_chain: &[&Path],
+    ) -> Result<(), Error> {
+        // Editors keep their locks and swap files under names that begin with a dot.
+        if name.as_encoded_bytes().starts_with(b".") {
+            return Ok(());
+        }
+        let real = || real_chain[real_chain.len() - 1].join(name);
+        let (kind, target) = if kind.is_symlink() {
+            self.listing.links.push(folder.join(name));
+            let Ok((found, target)) = real().canonicalize().and_then(|target| Ok((target.metadata()?, target))) else {
+                return Ok(());
+            };
+            (found.file_type(), Some(target))
+        } else {
+            (kind, None)
+        };
+        if kind.is_dir() {
+            let real = target.unwrap_or_else(real);
+            let loops = real_chain.iter().any(|entered| entered.starts_with(&real));
+            let relative = folder.join(name);
+            if !loops && name != DEFAULT_OUTPUT && self.output != Some(&real) && !self.passes_over(&relative, true) {
+                self.enter(&relative, &[real_chain, &[&real]].concat())?;
+            }
+            return Ok(());
+        }
+        let language = language_of(Path::new(name));
+        if language != Some(Language::Binary) {
+            let relative = folder.join(name);
+            if (language.is_some() || (self.takes_any_name)(&relative)) && !self.passes_over(&relative, false) {
+                self.listing.files.push(relative);
+            }
+        }
+        Ok(())
+    }
+
+    fn passes_over(&mut self, relative: &Path, is_folder: bool) -> bool {
+        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(self.root.join(relative), is_folder));
+        let ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
+        self.listing.ignored += usize::from(ignored);
+        ignored
+    }
+}
