@@ -1,0 +1,144 @@
+//! A job whose source has been read, and its results from the store.
+
+use super::inputs::Inputs;
+use super::messages;
+use super::records::{self, Manifest, Product};
+use super::scope::{Content, Scope};
+use crate::engine::Engine;
+use shaderd_cache::Key;
+use shaderd_compiler::Dialect;
+use shaderd_protocol::model::{Diagnostic, Emit, Language};
+use shaderd_protocol::{Hash, Job, JobResult, Message, Outcome, Output, Tier};
+use std::sync::Arc;
+
+pub struct Attempt {
+    pub job: Job,
+    pub scope: Arc<Scope>,
+    pub inputs: Inputs,
+    /// The first key.
+    pub key: Key,
+}
+
+impl Attempt {
+    /// `Err` is the result of a job that ends here.
+    pub fn begin(scope: Arc<Scope>, mut job: Job) -> Result<Self, Box<JobResult>> {
+        let reading = match job.content.take() {
+            Some(bytes) => scope.check_size(bytes.len() as u64).map(|()| Some(Content::new(bytes.into_vec()))),
+            None => scope.read_source(&job.source),
+        };
+        let ended = |outcome, diagnostics| {
+            let inputs = if job.list_inputs { vec![job.source.clone()] } else { Vec::new() };
+            Box::new(JobResult { inputs, ..JobResult::without_outputs(outcome, diagnostics) })
+        };
+        let content = reading
+            .and_then(|content| content.ok_or_else(|| "There is no such file.".to_owned()))
+            .map_err(|reason| ended(Outcome::Failed, vec![Message::error(&*job.source, reason)]))?;
+        if job.skip_libraries
+            && !shaderd_compiler::is_standalone_shader(job.language, &job.recipe.options, &content.bytes)
+        {
+            return Err(ended(Outcome::PassedOver, Vec::new()));
+        }
+        let key = records::inputs_key(&job, &content.hash);
+        let inputs = Inputs::new(job.source.0.clone(), content, scope.clone(), job.recipe.clone());
+        Ok(Self { job, scope, inputs, key })
+    }
+
+    pub fn source_bytes(&self) -> usize {
+        self.inputs.main().content.bytes.len()
+    }
+
+    /// The GLSL dialect that a worker needs ready for this job.
+    pub fn dialect(&self) -> Option<Dialect> {
+        let is_glsl = matches!(self.job.language, Language::Glsl(_));
+        is_glsl.then(|| Dialect::of(&self.inputs.main().content.bytes, &self.job.recipe.options))?
+    }
+
+    /// The entry under the first key whose look-ups still hold, with the outputs that the job wants.
+    pub fn find_manifest(&mut self, engine: &Engine) -> Option<(Manifest, Vec<Output>)> {
+        let found = records::list::<Manifest>(&engine.store, &self.key).find_map(|manifest| {
+            let outputs =
+                self.inputs.replay(&manifest.observations).then(|| self.load(engine, &manifest.product))??;
+            Some((manifest, outputs))
+        });
+        if found.is_none() {
+            self.inputs.reset();
+        }
+        found
+    }
+
+    pub fn find_cached(&mut self, engine: &Engine) -> Option<JobResult> {
+        let (manifest, outputs) = self.find_manifest(engine)?;
+        Some(self.success(Outcome::Hit(Tier::Inputs), &manifest.product, outputs, &manifest.diagnostics))
+    }
+
+    /// Every key that a hit on this job rests on, or that a later edit could use.
+    pub fn stored_keys(&mut self, engine: &Engine) -> Option<Vec<Key>> {
+        Some(self.find_manifest(engine)?.0.keys_with(self.key))
+    }
+
+    /// `None` when the product was made with other tools, or an output that the job wants is gone.
+    pub fn load(&self, engine: &Engine, product: &Product) -> Option<Vec<Output>> {
+        if product.tools.is_some_and(|tools| tools != engine.tools.of(&self.scope).identity) {
+            return None;
+        }
+        self.outputs(product, |index, wanted| {
+            let blob = &product.files[index].blob;
+            if wanted { engine.store.get_blob(blob).map(Some) } else { engine.store.touch(blob).then_some(None) }
+        })
+    }
+
+    /// `fetch` is told each file's place and whether its bytes are wanted, and gives `None` for one that is gone.
+    pub fn outputs(
+        &self,
+        product: &Product,
+        mut fetch: impl FnMut(usize, bool) -> Option<Option<Vec<u8>>>,
+    ) -> Option<Vec<Output>> {
+        let mut sent_any = false;
+        let outputs = product.files.iter().enumerate().map(|(index, file)| {
+            let hash = Hash::from_bytes(*file.blob.as_bytes());
+            // The reflection is the last file.
+            let follows = file.kind == Emit::Reflection && self.job.reflect_changes && sent_any;
+            let wanted = follows
+                || (self.job.want.contains(&file.kind)
+                    && (file.entry.is_some() || !self.job.have.contains(&(file.kind, hash))));
+            sent_any |= wanted;
+            Some(Output {
+                kind: file.kind,
+                entry: file.entry.clone(),
+                hash,
+                bytes: fetch(index, wanted)?.map(Into::into),
+            })
+        });
+        outputs.collect()
+    }
+
+    pub fn success(
+        &self,
+        outcome: Outcome,
+        product: &Product,
+        outputs: Vec<Output>,
+        diagnostics: &[Diagnostic],
+    ) -> JobResult {
+        let mut result = self.result(outcome, diagnostics);
+        let refusals =
+            product.refusals.iter().map(|(target, reason)| format!("cannot be written as {target}: {reason}"));
+        result.diagnostics.extend(refusals.map(|reason| Message::error(&*self.job.source, reason)));
+        JobResult { outputs, interface: product.interface, caveats: product.caveats, ..result }
+    }
+
+    pub fn result(&self, outcome: Outcome, diagnostics: &[Diagnostic]) -> JobResult {
+        let mut result = JobResult::without_outputs(outcome, messages::resolve(diagnostics, &self.inputs.files));
+        if self.job.list_inputs {
+            result.inputs = self.inputs.files.iter().map(|file| (&file.path).into()).collect();
+            result.absent = self.inputs.absent.iter().map(Into::into).collect();
+        }
+        result
+    }
+}
+
+impl Manifest {
+    pub fn keys_with(&self, first: Key) -> Vec<Key> {
+        let blobs = self.product.files.iter().map(|file| file.blob);
+        [first].into_iter().chain(self.checkpoints.iter().copied()).chain(blobs).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! Resolves the look-ups of one job.
+//!
+//! Invariant: each path is read once, and the hasher and the compiler share those bytes, so a save
+//! during a compile cannot file new SPIR-V under an old key. Look-ups that found nothing are
+//! recorded too: a new file may change which header wins.
+
+use super::scope::{Content, Scope};
+use serde::{Deserialize, Serialize};
+use shaderd_protocol::model::{FileId, Lookup, Search};
+use shaderd_protocol::{Hash, Recipe};
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+pub struct Input {
+    /// As spelled, from the working folder.
+    pub path: PathBuf,
+    pub content: Arc<Content>,
+    pub includer: Option<FileId>,
+}
+
+/// A look-up and what it found, in terms that hold in any checkout.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    pub lookup: Lookup,
+    found: Option<Found>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Found {
+    id: FileId,
+    hash: Hash,
+    /// Only where the output holds it.
+    name: Option<String>,
+}
+
+pub struct Inputs {
+    /// By [`FileId`].
+    pub files: Vec<Input>,
+    pub observations: Vec<Observation>,
+    /// Paths tried that gave no input.
+    pub absent: BTreeSet<PathBuf>,
+    /// False once a file could not be used, which no observation can express.
+    pub repeatable: bool,
+    ids: HashMap<OsString, FileId>,
+    scope: Arc<Scope>,
+    recipe: Arc<Recipe>,
+}
+
+impl Inputs {
+    pub fn new(path: PathBuf, content: Arc<Content>, scope: Arc<Scope>, recipe: Arc<Recipe>) -> Self {
+        let files = vec![Input { path, content, includer: None }];
+        Self {
+            files,
+            observations: Vec::new(),
+            absent: BTreeSet::new(),
+            repeatable: true,
+            ids: HashMap::new(),
+            scope,
+            recipe,
+        }
+    }
+
+    pub fn main(&self) -> &Input {
+        &self.files[0]
+    }
+
+    /// Forgets all but the main file.
+    pub fn reset(&mut self) {
+        self.files.truncate(1);
+        self.observations.clear();
+        self.absent.clear();
+        self.ids.clear();
+        self.repeatable = true;
+    }
+
+    /// What the compiler calls a file.
+    pub fn name(&self, id: FileId) -> String {
+        self.real_name(id).unwrap_or_else(|| id.stand_in())
+    }
+
+    fn real_name(&self, id: FileId) -> Option<String> {
+        self.recipe.options.output_names_files().then(|| self.files[id.index()].path.to_string_lossy().into_owned())
+    }
+
+    /// Whether an earlier compile's look-ups all find the same again. If so, they are now this job's.
+    pub fn replay(&mut self, earlier: &[Observation]) -> bool {
+        self.reset();
+        earlier
+            .iter()
+            .all(|observation| self.find(&observation.lookup).is_ok() && self.observations.last() == Some(observation))
+    }
+
+    pub fn find(&mut self, lookup: &Lookup) -> Result<Option<FileId>, String> {
+        let id = self.search(lookup).inspect_err(|_| self.repeatable = false)?;
+        let found = id.map(|id| Found { id, hash: self.files[id.index()].content.hash, name: self.real_name(id) });
+        self.observations.push(Observation { lookup: lookup.clone(), found });
+        Ok(id)
+    }
+
+    fn search(&mut self, lookup: &Lookup) -> Result<Option<FileId>, String> {
+        for path in self.candidates(lookup).ok_or("The includer is unknown.")? {
+            if path.as_os_str() == self.main().path.as_os_str() {
+                return Ok(Some(FileId::MAIN));
+            }
+            if let Some(&id) = self.ids.get(path.as_os_str()) {
+                return Ok(Some(id));
+            }
+            if self.absent.contains(&path) && self.repeatable {
+                continue;
+            }
+            let reading = self.scope.read_include(&path);
+            if let Ok(Some(content)) = reading {
+                let id = FileId(self.files.len() as u32);
+                self.ids.insert(path.clone().into(), id);
+                self.files.push(Input { path, content, includer: Some(lookup.from) });
+                return Ok(Some(id));
+            }
+            self.absent.insert(path);
+            reading?;
+        }
+        Ok(None)
+    }
+
+    fn candidates(&self, lookup: &Lookup) -> Option<Vec<PathBuf>> {
+        let beside = self.files.get(lookup.from.index())?.path.parent().unwrap_or(Path::new(""));
+        let include_dirs = self.recipe.include_dirs.iter().map(|folder| &**folder);
+        let within = |folder: &Path| folder.join(&lookup.name);
+        Some(match &lookup.search {
+            _ if lookup.name.starts_with('/') => vec![lookup.name.clone().into()],
+            Search::Quoted => [beside].into_iter().chain(include_dirs).map(within).collect(),
+            Search::Angled => include_dirs.map(within).collect(),
+            Search::Beside => vec![within(beside)],
+            Search::Upward => {
+                // Spelled from the includer's folder, so that what is found is named as the user would name it.
+                let depth = without_dots(&self.scope.working_dir.join(beside)).ancestors().count();
+                std::iter::successors(Some(beside.to_owned()), |folder| Some(without_dots(&folder.join(".."))))
+                    .take(depth)
+                    .map(|folder| within(&folder))
+                    .collect()
+            }
+            Search::Package(name) => self.recipe.packages.get(name).map(|folder| within(folder)).into_iter().collect(),
+        })
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir && plain.file_name().is_some() {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}

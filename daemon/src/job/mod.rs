@@ -1,0 +1,17 @@
+//! One job, from its inputs through the three keys to its result.
+
+mod attempt;
+mod flights;
+mod history;
+mod inputs;
+mod messages;
+mod records;
+mod scope;
+mod task;
+mod tools;
+
+pub use attempt::Attempt;
+pub use flights::Flights;
+pub use scope::{Priority, Scope};
+pub use task::{Task, Ticket};
+pub use tools::{ToolFinder, Tools};

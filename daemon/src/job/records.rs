@@ -1,0 +1,75 @@
+//! What the store holds under each key. A change to these types needs new key contexts.
+
+use super::inputs::Observation;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use shaderd_cache::{Key, KeyBuilder, Store};
+use shaderd_compiler::Artifacts;
+use shaderd_protocol::model::{Caveats, Diagnostic, Emit};
+use shaderd_protocol::{Hash, Job};
+
+/// A compilation's artifacts, by the hashes under which they are stored.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Product {
+    pub files: Vec<StoredFile>,
+    pub refusals: Vec<(Emit, String)>,
+    pub interface: [u8; 32],
+    pub caveats: Caveats,
+    /// The user's SPIRV-Tools, if the compilation turned to them, or would have.
+    pub tools: Option<Key>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StoredFile {
+    pub kind: Emit,
+    pub entry: Option<String>,
+    pub blob: Key,
+}
+
+impl Product {
+    pub fn store(artifacts: &Artifacts, tools: Option<Key>, store: &Store) -> Self {
+        let files = (artifacts.files.iter())
+            .map(|file| StoredFile { kind: file.kind, entry: file.entry.clone(), blob: store.put_blob(&file.bytes) })
+            .collect();
+        Self {
+            files,
+            refusals: artifacts.refusals.clone(),
+            interface: artifacts.interface,
+            caveats: artifacts.caveats,
+            tools,
+        }
+    }
+}
+
+/// One of the entries under the first key.
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub observations: Vec<Observation>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub product: Product,
+    /// The later keys under which the product is also found.
+    pub checkpoints: Vec<Key>,
+}
+
+/// The first key. Include folders are not in it: a manifest's look-ups are resolved again instead.
+pub fn inputs_key(job: &Job, source: &Hash) -> Key {
+    let options = &job.recipe.options;
+    let name = if options.output_names_files() { job.source.as_os_str().as_encoded_bytes() } else { &[] };
+    KeyBuilder::new("shaderd inputs v1")
+        .field(source.as_bytes())
+        .field(&encode(&(job.language, options)))
+        .field(name)
+        .finish()
+}
+
+/// The second or third key. It holds a [`Product`] for each set of tools.
+pub fn checkpoint_key(digest: &[u8; 32]) -> Key {
+    KeyBuilder::new("shaderd products v1").field(digest).finish()
+}
+
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("records serialise")
+}
+
+pub fn list<T: DeserializeOwned>(store: &Store, key: &Key) -> impl Iterator<Item = T> + use<T> {
+    store.list(key).into_iter().filter_map(|bytes| postcard::from_bytes(&bytes).ok())
+}

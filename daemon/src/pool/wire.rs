@@ -1,0 +1,41 @@
+//! The messages between the daemon and a worker, which is always the same program.
+
+use serde::{Deserialize, Serialize};
+use shaderd_compiler::{Checkpoint, Compilation, Dialect, Request, Tool};
+use shaderd_protocol::model::{Emit, FileId, Lookup};
+use shaderd_protocol::{ByteBuf, Diff, WirePath};
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    Compile(Box<Request>),
+    Diff(ByteBuf, ByteBuf),
+    Prepare(Dialect),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    // These end an order.
+    Compiled(Compilation),
+    Diffed(Result<Diff, String>),
+    Prepared,
+    // These await an answer.
+    Find(Lookup),
+    Reached(Checkpoint, [u8; 32]),
+    NeedsTool(Tool),
+    Translating(Emit),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    File(Result<Option<FoundFile>, String>),
+    Stop(bool),
+    Tool(Option<WirePath>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FoundFile {
+    pub id: FileId,
+    pub name: String,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+}

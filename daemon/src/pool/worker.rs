@@ -1,0 +1,103 @@
+//! The inside of a worker process. It reads no file: the daemon answers every look-up.
+
+use super::wire::{Answer, Order, Report};
+use shaderd_compiler::{Checkpoint, Host, Tool};
+use shaderd_protocol::model::{Emit, Lookup, SourceFile, Sources};
+use shaderd_protocol::{Change, Diff, frame, os};
+use std::io::{self, BufReader, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Command, Stdio};
+
+/// The compilers recurse as deep as the source nests.
+const STACK_BYTES: usize = 256 << 20;
+
+pub fn run() -> io::Result<()> {
+    os::die_with_parent()?;
+    // The front ends turn their libraries' panics into diagnostics; any other ends this process, and is reported.
+    std::panic::set_hook(Box::new(|_| {}));
+    let daemon = Daemon(BufReader::with_capacity(1 << 16, io::stdin().as_fd().try_clone_to_owned()?.into()));
+    let served = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| serve(daemon))?.join();
+    served.unwrap_or_else(|panic| {
+        let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(io::Error::other(format!("a worker failed: {}", reason.unwrap_or("a panic"))))
+    })
+}
+
+fn serve(mut daemon: Daemon) -> io::Result<()> {
+    while let Ok(order) = frame::read(&mut daemon.0, u64::MAX) {
+        let report = match order {
+            Order::Compile(request) => Report::Compiled(shaderd_compiler::compile(&request, &mut daemon)),
+            Order::Diff(a, b) => Report::Diffed(diff(&a, &b).map_err(|error| error.to_string())),
+            Order::Prepare(dialect) => {
+                dialect.prepare();
+                Report::Prepared
+            }
+        };
+        frame::write(daemon.0.get_mut(), &report)?;
+    }
+    Ok(())
+}
+
+fn diff(a: &[u8], b: &[u8]) -> Result<Diff, shaderd_reflect::Error> {
+    let diff = shaderd_reflect::diff(&shaderd_reflect::words(a)?, &shaderd_reflect::words(b)?)?;
+    let change = match diff.change {
+        shaderd_reflect::Change::None => Change::None,
+        shaderd_reflect::Change::Code => Change::Code,
+        shaderd_reflect::Change::Interface => Change::Interface,
+    };
+    Ok(Diff { change, differences: diff.differences, functions: diff.functions })
+}
+
+struct Daemon(BufReader<UnixStream>);
+
+impl Daemon {
+    fn ask(&mut self, question: Report) -> Answer {
+        let answer = frame::write(self.0.get_mut(), &question).and_then(|()| frame::read(&mut self.0, u64::MAX));
+        // With the daemon gone there is nobody to tell.
+        answer.unwrap_or_else(|_| std::process::exit(0))
+    }
+}
+
+impl Sources for Daemon {
+    fn find(&mut self, lookup: Lookup) -> Result<Option<SourceFile>, String> {
+        let Answer::File(found) = self.ask(Report::Find(lookup)) else { unreachable!("an answer to another question") };
+        Ok(found?.map(|file| SourceFile {
+            id: file.id,
+            name: file.name,
+            text: shaderd_compiler::decode(&file.bytes).into(),
+        }))
+    }
+}
+
+impl Host for Daemon {
+    fn knows(&mut self, checkpoint: Checkpoint, digest: [u8; 32]) -> bool {
+        matches!(self.ask(Report::Reached(checkpoint, digest)), Answer::Stop(true))
+    }
+
+    fn run_tool(&mut self, tool: Tool, arguments: &[&str], input: &[u8]) -> Option<Result<Vec<u8>, String>> {
+        let Answer::Tool(Some(program)) = self.ask(Report::NeedsTool(tool)) else { return None };
+        let mut command = Command::new(&*program);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let output = command.spawn().and_then(|mut child| {
+            // Each of these tools reads all its input before it writes. One that stops early says why.
+            let _ = child.stdin.take().expect("piped").write_all(input);
+            child.wait_with_output()
+        });
+        // A tool that could not run, or was killed, gave no verdict, and none may be cached.
+        let output = output.ok().filter(|output| output.status.code().is_some());
+        let output = output.unwrap_or_else(|| panic!("{} did not run to its end", program.display()));
+        Some(if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(String::from_utf8_lossy(&output.stderr).into_owned())
+        })
+    }
+
+    fn begin_translation(&mut self, target: Emit) -> Result<(), String> {
+        match self.ask(Report::Translating(target)) {
+            Answer::Stop(true) => Err("the cross-compiler crashed on this shader".to_owned()),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The requests that are not jobs.
+
+use super::Start;
+use super::session::{Session, out_of_order};
+use crate::job::Attempt;
+use crate::pool::Work;
+use shaderd_protocol::{ByteBuf, Explanation, Job, Message, Outcome, ProjectRequest, Reply, Request, Status, WirePath};
+use std::io;
+
+impl Session<'_, '_> {
+    pub fn answer(&mut self, request: Request) -> io::Result<Reply> {
+        let engine = self.server.engine;
+        Ok(match request {
+            Request::Explain(jobs) => {
+                Reply::Explained(jobs.into_iter().map(|job| self.explain(job)).collect::<io::Result<_>>()?)
+            }
+            Request::Diff(a, b) => {
+                let (reply, result) = crossbeam::channel::bounded(1);
+                engine
+                    .scheduler
+                    .submit(engine, Work::Diff { modules: [a, b], limits: self.scope()?.settings.limits, reply });
+                result.recv().map_err(io::Error::other)?.map_or_else(Reply::Refused, Reply::Diff)
+            }
+            Request::CheckPipeline(stages) => Reply::Mismatches(check_pipeline(&stages)),
+            Request::Status => Reply::Status(Box::new(self.status()?)),
+            Request::HandedOver => {
+                engine.tally.update(|counters| counters.handed_over += 1);
+                Reply::Ok
+            }
+            Request::Cache(request) => self.upkeep(request),
+            Request::FinishUploads => Reply::Ok,
+            Request::Projects(request) => {
+                self.projects(request).unwrap_or_else(|error| Reply::Refused(error.to_string()))
+            }
+            Request::Begin(_) | Request::Compile(_) | Request::Stop | Request::Chunk(_) => return Err(out_of_order()),
+        })
+    }
+
+    fn explain(&self, job: Job) -> io::Result<Explanation> {
+        let (source, variant) = (job.source.clone(), job.variant.clone());
+        let explanation = match Attempt::begin(self.scope()?, job) {
+            Ok(attempt) => attempt.explain(self.server.engine),
+            Err(mut ended) => Explanation {
+                passed_over: ended.outcome == Outcome::PassedOver,
+                outdated: ended.diagnostics.pop().map(|error| error.message),
+                ..Explanation::default()
+            },
+        };
+        Ok(Explanation { source, variant, ..explanation })
+    }
+
+    fn projects(&self, request: ProjectRequest) -> io::Result<Reply> {
+        let projects = &self.server.projects;
+        match request {
+            ProjectRequest::Add(project) => projects.add(*project)?,
+            ProjectRequest::Remove(folder) => projects.remove(&folder)?,
+            ProjectRequest::List => {}
+        }
+        Ok(Reply::Projects(projects.list()?))
+    }
+
+    fn status(&self) -> io::Result<Status> {
+        let (server, engine) = (self.server, self.server.engine);
+        let counters = engine.tally.get();
+        let mean_compile_seconds = counters.compile_micros as f64 / 1e6 / counters.misses.max(1) as f64;
+        let hits = counters.hits_inputs + counters.hits_tokens + counters.hits_unoptimized;
+        Ok(Status {
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            compiler: engine.identity.to_owned(),
+            fast_cxx_flags: shaderd_compiler::FAST_CXX_FLAGS,
+            socket: (server.start != Start::OneOff).then(|| server.paths.socket().into()),
+            uptime_seconds: server.started.elapsed().as_secs(),
+            workers: engine.scheduler.limit(),
+            worker_pids: engine.scheduler.worker_pids(),
+            active_jobs: engine.scheduler.active_jobs(),
+            projects: server.projects.count(),
+            cache_dir: (&server.paths.cache_dir).into(),
+            cache_bytes: engine.store.disk_bytes(),
+            cache_limit_bytes: engine.cache_cap(),
+            cache_problem: engine.store.health(),
+            remote: None,
+            seconds_saved: hits as f64 * mean_compile_seconds,
+            counters,
+        })
+    }
+}
+
+fn check_pipeline(stages: &[(WirePath, ByteBuf)]) -> Vec<Message> {
+    let parse =
+        |(source, json): &(WirePath, ByteBuf)| Some((source.display().to_string(), serde_json::from_slice(json).ok()?));
+    let parsed: Vec<(String, shaderd_reflect::Reflection)> = stages.iter().filter_map(parse).collect();
+    let named: Vec<_> = parsed.iter().map(|(name, reflection)| (name.as_str(), reflection)).collect();
+    let mismatches = shaderd_reflect::check_pipeline(&named).into_iter();
+    mismatches.map(|mismatch| Message::error(named[mismatch.stage].0, mismatch.message)).collect()
+}

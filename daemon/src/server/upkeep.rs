@@ -1,0 +1,96 @@
+//! `shaderctl cache`. Bundles travel over the socket, since the client reads and writes its own files.
+
+use super::session::{Link, Session, out_of_order};
+use crate::job::Attempt;
+use shaderd_cache::{Freed, Imported};
+use shaderd_protocol::{CacheReport, CacheRequest, Job, Outcome, Reply, Request};
+use std::io::{self, BufWriter, Cursor, Read, Write};
+
+const CHUNK_BYTES: usize = 256 << 10;
+
+impl Session<'_, '_> {
+    pub fn upkeep(&mut self, request: CacheRequest) -> Reply {
+        let store = &self.server.engine.store;
+        let removed = |freed: Freed| CacheReport { entries: freed.entries_removed, ..CacheReport::default() };
+        let report = match request {
+            CacheRequest::Export(jobs) => self.export(jobs),
+            CacheRequest::Import => self.import(),
+            CacheRequest::Collect => store.gc().map(removed),
+            CacheRequest::Clear => store.clear().map(removed),
+            CacheRequest::Verify => (store.verify()).map(|found| CacheReport {
+                entries: found.entries_sound,
+                damaged: found.entries_damaged,
+                ..CacheReport::default()
+            }),
+        };
+        match report {
+            Ok(report) => Reply::Cache(CacheReport { cache_bytes: store.disk_bytes(), ..report }),
+            Err(error) => Reply::Refused(error.to_string()),
+        }
+    }
+
+    fn export(&mut self, jobs: Option<Vec<Job>>) -> io::Result<CacheReport> {
+        let (engine, scope) = (self.server.engine, self.scope()?);
+        let mut uncached = 0;
+        let keys_of = |job| {
+            let keys = match Attempt::begin(scope.clone(), job) {
+                Ok(mut attempt) => attempt.stored_keys(engine),
+                Err(ended) => (ended.outcome == Outcome::PassedOver).then(Vec::new),
+            };
+            uncached += usize::from(keys.is_none());
+            keys.unwrap_or_default()
+        };
+        let keys: Option<Vec<_>> = jobs.map(|jobs| jobs.into_iter().flat_map(keys_of).collect());
+        let mut chunks = BufWriter::with_capacity(CHUNK_BYTES, ChunkWriter(self.link));
+        let exported = engine.store.export(&mut chunks, keys.as_deref())?;
+        chunks.flush()?;
+        let note = (uncached > 0).then(|| {
+            format!("{uncached} of the project's jobs are not cached; run `shaderctl warm` with the same flags first")
+        });
+        Ok(CacheReport { entries: exported.entries, note, ..CacheReport::default() })
+    }
+
+    fn import(&mut self) -> io::Result<CacheReport> {
+        self.link.send(&Reply::Ok)?;
+        let mut chunks = ChunkReader { link: self.link, chunk: Cursor::default(), has_ended: false };
+        let imported = self.server.engine.store.import(&mut chunks);
+        // The client sends it all before it listens.
+        io::copy(&mut chunks, &mut io::sink())?;
+        Ok(match imported.map_err(io::Error::other)? {
+            Imported::Merged { entries, .. } => CacheReport { entries, ..CacheReport::default() },
+            Imported::OtherIdentity(other) => CacheReport {
+                note: Some(format!("the bundle is from another compiler ({other}), so none of it applies")),
+                ..CacheReport::default()
+            },
+        })
+    }
+}
+
+struct ChunkWriter<'a, 'b>(&'b mut Link<'a>);
+
+impl Write for ChunkWriter<'_, '_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let chunk = &bytes[..bytes.len().min(CHUNK_BYTES)];
+        self.0.send(&Reply::Chunk(chunk.to_vec().into())).map(|()| chunk.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+struct ChunkReader<'a, 'b> {
+    link: &'b mut Link<'a>,
+    chunk: Cursor<Vec<u8>>,
+    has_ended: bool,
+}
+
+impl Read for ChunkReader<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !self.has_ended && self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            let Request::Chunk(bytes) = self.link.receive()? else { return Err(out_of_order()) };
+            (self.has_ended, self.chunk) = (bytes.is_empty(), Cursor::new(bytes.into_vec()));
+        }
+        self.chunk.read(buffer)
+    }
+}

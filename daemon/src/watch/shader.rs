@@ -1,0 +1,119 @@
+//! One watched shader, and the events that take the subscriber from its last result to its next.
+
+use serde_json::value::RawValue;
+use shaderd_config::{Unit, c_header};
+use shaderd_protocol::model::Emit;
+use shaderd_protocol::watch::{self, Built, Event, Failed, Removed};
+use shaderd_protocol::{Change, Hash, JobResult, Message, Outcome, Output};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub type ShaderId = u64;
+
+pub struct Shader {
+    pub unit: Unit,
+    /// When the job now in flight was sent, which tells it from those that it superseded.
+    pub run: u64,
+    pub cancelled: Arc<AtomicBool>,
+    /// What the subscriber was last told, by output name.
+    outputs: BTreeMap<PathBuf, Hash>,
+    interface: [u8; 32],
+    diagnostics: Vec<Message>,
+    is_failing: bool,
+}
+
+impl Shader {
+    pub fn new(unit: Unit) -> Self {
+        let (cancelled, outputs, diagnostics) = Default::default();
+        Self { unit, run: 0, cancelled, outputs, interface: [0; 32], diagnostics, is_failing: false }
+    }
+
+    /// Drops the job in flight, if there is one.
+    pub fn supersede(&mut self) {
+        self.run = 0;
+        std::mem::take(&mut self.cancelled).store(true, Ordering::Relaxed);
+    }
+
+    fn written<'a>(&self, result: &'a JobResult) -> Vec<(PathBuf, Emit, &'a Output)> {
+        self.unit.files(&result.outputs).collect()
+    }
+
+    /// Whether the subscriber knows all that `result` says.
+    pub fn is_current(&self, result: &JobResult) -> bool {
+        let written = self.written(result);
+        let is_known = |(name, _, output): &(PathBuf, Emit, &Output)| self.outputs.get(name) == Some(&output.hash);
+        result.diagnostics == self.diagnostics
+            && written.iter().all(is_known)
+            && (result.has_errors() || written.len() == self.outputs.len())
+    }
+
+    /// In a snapshot every output is new, since the subscriber may have missed any change.
+    pub fn update(&mut self, result: &JobResult, is_snapshot: bool, events: &mut Vec<Event>) {
+        let (source, variant) = (&self.unit.source, &self.unit.variant);
+        let has_errors = result.has_errors();
+        let reflection =
+            result.bytes(Emit::Reflection).and_then(|json| serde_json::from_slice::<Box<RawValue>>(json).ok());
+        let mut outputs = BTreeMap::new();
+        for (name, target, output) in self.written(result) {
+            let change = match self.outputs.get(&name).filter(|_| !is_snapshot) {
+                None => Change::New,
+                Some(hash) if *hash == output.hash => Change::None,
+                Some(_) if self.interface == result.interface => Change::Code,
+                Some(_) => Change::Interface,
+            };
+            let bytes = output.bytes.as_deref().cloned().unwrap_or_default();
+            let bytes = if target == Emit::C { c_header(&name, &bytes).into_bytes() } else { bytes };
+            events.push(Event::Built(Built {
+                source: source.into(),
+                variant: variant.clone(),
+                target,
+                entry: output.entry.clone(),
+                output: (&name).into(),
+                hash: blake3::hash(&bytes).to_string(),
+                change,
+                diagnostics: if has_errors || !outputs.is_empty() { Vec::new() } else { result.diagnostics.clone() },
+                caveats: result.caveats,
+                reflection: reflection.clone(),
+                bytes,
+            }));
+            outputs.insert(name, output.hash);
+        }
+
+        if has_errors {
+            // The last good outputs stay.
+            self.outputs.extend(outputs);
+            events.push(Event::Failed(Failed {
+                source: source.into(),
+                variant: variant.clone(),
+                diagnostics: result.diagnostics.clone(),
+            }));
+        } else {
+            self.retire(outputs, events);
+        }
+        if result.outcome != Outcome::Failed {
+            self.interface = result.interface;
+        }
+        (self.is_failing, self.diagnostics) = (has_errors, result.diagnostics.clone());
+    }
+
+    /// Takes back the shader's errors, and every output but `kept`.
+    pub fn retire(&mut self, kept: BTreeMap<PathBuf, Hash>, events: &mut Vec<Event>) {
+        let (source, variant) = (&self.unit.source, &self.unit.variant);
+        let gone = self.outputs.keys().filter(|name| !kept.contains_key(*name));
+        events.extend(gone.map(|name| {
+            Event::Removed(Removed { source: source.into(), variant: variant.clone(), output: name.into() })
+        }));
+        self.outputs = kept;
+        if self.is_failing {
+            events.push(Event::Recovered(watch::Shader { source: source.into(), variant: variant.clone() }));
+        }
+    }
+}
+
+impl Drop for Shader {
+    fn drop(&mut self) {
+        self.supersede();
+    }
+}
