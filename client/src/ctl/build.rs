@@ -1,0 +1,225 @@
+//! `shaderctl build`.
+
+use super::arguments::Build;
+use super::outputs::{Outputs, hex};
+use super::report::{Reporter, shader_name};
+use super::{App, Success};
+use crate::error::Result;
+use crate::files::{Entry, read_regular};
+use crate::link::unexpected_reply;
+use serde_json::json;
+use shaderd_config::{Plan, Unit, c_header};
+use shaderd_protocol::model::Emit;
+use shaderd_protocol::watch::{Built, Failed, Summary};
+use shaderd_protocol::{ByteBuf, Change, Job, JobResult, Reply, Request, WirePath};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// What a build has gathered so far.
+struct Progress<'a> {
+    plan: &'a Plan,
+    outputs: Outputs,
+    summary: Summary,
+    written: usize,
+    /// The hash of each unit's reflection, by its place in the plan.
+    reflections: Vec<Option<String>>,
+    failed: HashSet<usize>,
+    inputs: BTreeSet<WirePath>,
+}
+
+impl App {
+    pub(super) fn build(&mut self, arguments: Build) -> Result<Success> {
+        let flags = self.flags(arguments.folder.flags)?;
+        let plan = Plan::for_folder(&arguments.folder.path, arguments.out.as_deref(), self.plan_options(&flags))?;
+        if arguments.dry_run {
+            return self.list_jobs(&plan).map(|()| true);
+        }
+        let mut progress = Progress {
+            plan: &plan,
+            outputs: Outputs::new(plan.output_dir.clone(), self.report.is_json().then(|| self.client.sibling())),
+            summary: Summary { passed_over: plan.ignored, ..Summary::default() },
+            written: 0,
+            reflections: vec![None; plan.units.len()],
+            failed: HashSet::new(),
+            inputs: BTreeSet::new(),
+        };
+        self.report.start_progress(plan.units.len());
+        let make_job = |index: usize| Job { list_inputs: arguments.list_inputs, ..job_for(&plan, &plan.units[index]) };
+        self.client
+            .compile_all(plan.units.len(), make_job, |index, result| progress.take(index, result, &mut self.report))?;
+
+        let is_saved = progress.failed.is_empty() && progress.outputs.manifest.is_saved(&progress.outputs.folder);
+        if !is_saved || !plan.pipelines.is_empty() {
+            self.complete_manifest(&mut progress)?;
+            self.check_pipelines(&mut progress)?;
+            let Outputs { manifest, folder, .. } = &mut progress.outputs;
+            if !manifest.is_saved(folder) && (!manifest.entries.is_empty() || folder.root.exists()) {
+                manifest.save(folder)?;
+            }
+        }
+        if arguments.list_inputs {
+            self.list_inputs(&plan, progress.inputs)?;
+        }
+        let Progress { summary, written, .. } = progress;
+        let success = summary.failed == 0;
+        let summary = Summary { out: Some((&plan.output_dir).into()), ..summary };
+        self.report.summary(summary, format_args!("; {written} written to {}", plan.output_dir.display()))?;
+        Ok(success)
+    }
+
+    /// Adds the outputs that failed shaders left, and the reflection of those that did not change.
+    fn complete_manifest(&mut self, progress: &mut Progress) -> Result<()> {
+        let Progress { plan, outputs, reflections, failed, .. } = progress;
+        let mut earlier = std::mem::take(outputs.earlier());
+        let failed: HashSet<_> =
+            failed.iter().map(|&index| (&plan.units[index].source, &plan.units[index].variant)).collect();
+        for (name, entry) in
+            earlier.entries.into_iter().filter(|(_, entry)| failed.contains(&(&entry.source.0, &entry.variant)))
+        {
+            if outputs.folder.read(&entry.file).is_some_and(|bytes| blake3::hash(&bytes).to_string() == entry.hash) {
+                outputs.manifest.entries.entry(name).or_insert(entry);
+            }
+        }
+        let manifest = &mut outputs.manifest;
+        manifest.reflections.append(&mut earlier.reflections);
+
+        let by_hash = reflections.iter().enumerate().filter_map(|(index, hash)| Some((hash.as_ref()?, index)));
+        let lacking: BTreeMap<_, _> = by_hash.filter(|(hash, _)| !manifest.reflections.contains_key(*hash)).collect();
+        let lacking: Vec<_> = lacking.into_values().collect();
+        let make_job =
+            |place: usize| Job { want: vec![Emit::Reflection], ..plan.units[lacking[place]].job(&plan.folder) };
+        self.client.compile_all(lacking.len(), make_job, |_, result| {
+            if let Some(json) = result.bytes(Emit::Reflection) {
+                manifest.add_reflection(blake3::hash(json).to_string(), json);
+            }
+            Ok(())
+        })
+    }
+
+    fn check_pipelines(&mut self, progress: &mut Progress) -> Result<()> {
+        let plan = progress.plan;
+        let stage = |&index: &usize| {
+            let json = progress.outputs.manifest.reflections.get(progress.reflections[index].as_ref()?)?;
+            Some((plan.source_path(&plan.units[index]), ByteBuf::from(json.get())))
+        };
+        let mut reported = HashSet::new();
+        // A stage that did not compile has had its own error.
+        for (pipeline, stages) in plan
+            .pipelines
+            .iter()
+            .filter_map(|pipeline| Some((pipeline, pipeline.units.iter().map(stage).collect::<Option<_>>()?)))
+        {
+            let Reply::Mismatches(mut diagnostics) = self.client.call(&Request::CheckPipeline(stages))? else {
+                return Err(unexpected_reply());
+            };
+            diagnostics.retain(|mismatch| reported.insert(mismatch.message.clone()));
+            let Some(source) = diagnostics.first().map(|first| first.file.clone()) else { continue };
+            for mismatch in diagnostics.iter_mut().filter(|_| !pipeline.name.is_empty()) {
+                mismatch.message = format!("pipeline `{}`: {}", pipeline.name, mismatch.message);
+            }
+            let variant =
+                pipeline.units.iter().map(|&index| &plan.units[index].variant).max().cloned().unwrap_or_default();
+            progress.summary.failed += 1;
+            self.report.failed(Failed { source, variant, diagnostics })?;
+        }
+        Ok(())
+    }
+
+    fn list_inputs(&mut self, plan: &Plan, mut inputs: BTreeSet<WirePath>) -> Result<()> {
+        // The folders too, since a new file in one may be a new shader or shadow a header.
+        let include_dirs = plan.units.iter().flat_map(|unit| &unit.recipe.include_dirs).collect::<BTreeSet<_>>();
+        inputs.extend(include_dirs.into_iter().filter(|folder| folder.is_dir()).cloned());
+        inputs.extend([plan.folder.clone()].into_iter().chain(Plan::project_file(&plan.folder)).map(WirePath));
+        let text: Vec<_> = inputs.iter().map(|input| input.to_string_lossy()).collect();
+        self.report.result(&json!({ "event": "inputs", "inputs": inputs }), text.join("\n"))
+    }
+
+    fn list_jobs(&mut self, plan: &Plan) -> Result<()> {
+        let mut count = 0;
+        for units in plan.units.chunks(256) {
+            let explanations = self.explanations(units.iter().map(|unit| unit.job(&plan.folder)).collect())?;
+            for (unit, found) in units.iter().zip(explanations).filter(|(_, found)| !found.passed_over) {
+                let outputs: Vec<_> = unit
+                    .emit
+                    .iter()
+                    .map(|&kind| plan.output_dir.join(unit.output_name(kind, None)).display().to_string())
+                    .collect();
+                let options = &unit.recipe.options;
+                let json = json!({
+                    "event": "job", "source": found.source, "variant": unit.variant, "outputs": outputs, "cached": found.cached,
+                    "defines": options.defines, "entry": options.entry, "overrides": options.overrides,
+                });
+                let state = if found.cached { " (cached)" } else { "" };
+                self.report.result(
+                    &json,
+                    format_args!("{} -> {}{state}", shader_name(&found.source, &unit.variant), outputs.join(", ")),
+                )?;
+                count += 1;
+            }
+        }
+        if self.report.is_json() { Ok(()) } else { self.report.line(format_args!("{count} jobs")) }
+    }
+}
+
+/// Tells the daemon what is in the output folder, so that it sends only what differs.
+fn job_for(plan: &Plan, unit: &Unit) -> Job {
+    let present =
+        |&kind: &Emit| Some(blake3::hash(&read_regular(&plan.output_dir.join(unit.output_name(kind, None)))?));
+    // A C header is made from the SPIR-V, whose bytes it needs every time.
+    let comparable =
+        unit.emit.iter().filter(|&&kind| kind != Emit::C && (kind != Emit::Spirv || !unit.emit.contains(&Emit::C)));
+    let have = comparable.filter_map(|kind| Some((*kind, present(kind)?))).collect();
+    Job { have, reflect_changes: true, ..unit.job(&plan.folder) }
+}
+
+impl Progress<'_> {
+    fn take(&mut self, index: usize, mut result: JobResult, report: &mut Reporter) -> Result<()> {
+        let (plan, unit) = (self.plan, &self.plan.units[index]);
+        self.summary.count(&result);
+        self.inputs.extend(result.inputs.drain(..));
+        report.advance();
+        let reflection = result.output(Emit::Reflection).map(|output| output.hash.to_hex().to_string());
+        if let (Some(hash), Some(json)) = (&reflection, result.bytes(Emit::Reflection)) {
+            self.outputs.manifest.add_reflection(hash.clone(), json);
+        }
+        let has_errors = result.has_errors();
+        let mut diagnostics = std::mem::take(&mut result.diagnostics);
+
+        for (name, target, output) in unit.files(&result.outputs) {
+            let bytes = output.bytes.as_deref().map(Vec::as_slice);
+            let header = bytes.filter(|_| target == Emit::C).map(|spirv| c_header(&name, spirv).into_bytes());
+            let entry = Entry {
+                source: (&unit.source).into(),
+                variant: unit.variant.clone(),
+                target,
+                entry: output.entry.clone(),
+                file: name.into(),
+                hash: header.as_deref().map_or(output.hash, blake3::hash).to_hex().to_string(),
+                interface: hex(result.interface),
+                reflection: reflection.clone().unwrap_or_default(),
+            };
+            let warnings = if has_errors { Vec::new() } else { std::mem::take(&mut diagnostics) };
+            let event = (report.is_json() || !warnings.is_empty()).then(|| Built {
+                source: plan.source_path(unit),
+                variant: unit.variant.clone(),
+                target,
+                entry: output.entry.clone(),
+                output: plan.output_dir.join(&*entry.file).into(),
+                hash: entry.hash.clone(),
+                change: Change::None,
+                diagnostics: warnings,
+                caveats: result.caveats,
+                reflection: None,
+                bytes: Vec::new(),
+            });
+            let change = self.outputs.place(entry, header.as_deref().or(bytes))?;
+            self.written += usize::from(change != Change::None);
+            event.map(|event| report.built(Built { change, ..event })).transpose()?;
+        }
+        self.reflections[index] = reflection;
+        if has_errors {
+            self.failed.insert(index);
+            report.failed(Failed { source: plan.source_path(unit), variant: unit.variant.clone(), diagnostics })?;
+        }
+        Ok(())
+    }
+}

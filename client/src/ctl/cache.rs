@@ -1,0 +1,111 @@
+//! `shaderctl cache`.
+
+use super::App;
+use super::arguments::CacheVerb;
+use super::status::size;
+use crate::error::{Error, Result};
+use crate::files::{is_standard_stream, write_named_with};
+use crate::link::unexpected_reply;
+use shaderd_config::Plan;
+use shaderd_protocol::{CacheReport, CacheRequest, Job, Reply, Request};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+const CHUNK_BYTES: u64 = 256 << 10;
+
+impl App {
+    pub(super) fn cache(&mut self, verb: CacheVerb) -> Result<()> {
+        let (report, done) = match verb {
+            CacheVerb::Export { file, project, flags } => {
+                let flags = self.flags(*flags)?;
+                let plan =
+                    project.map(|folder| Plan::for_folder(&folder, None, self.plan_options(&flags))).transpose()?;
+                let jobs = plan.map(|plan| {
+                    plan.units.iter().map(|unit| Job { want: Vec::new(), ..unit.job(&plan.folder) }).collect()
+                });
+                let report = self.export(&file, jobs)?;
+                if is_standard_stream(&file) {
+                    return Ok(());
+                }
+                (report, "exported")
+            }
+            CacheVerb::Import { file } => (self.import(&file)?, "imported"),
+            CacheVerb::Gc => (self.upkeep(CacheRequest::Collect)?, "evicted"),
+            CacheVerb::Verify => (self.upkeep(CacheRequest::Verify)?, "sound"),
+            CacheVerb::Clear => (self.upkeep(CacheRequest::Clear)?, "removed"),
+        };
+        let damaged =
+            if report.damaged > 0 { format!(", {} damaged and removed", report.damaged) } else { String::new() };
+        let note = report.note.as_ref().map(|note| format!("\n{note}")).unwrap_or_default();
+        self.report.result(
+            &report,
+            format_args!(
+                "{} entries {done}{damaged}; the cache takes {}{note}",
+                report.entries,
+                size(report.cache_bytes)
+            ),
+        )
+    }
+
+    fn upkeep(&mut self, request: CacheRequest) -> Result<CacheReport> {
+        cache_report(self.client.call(&Request::Cache(request))?)
+    }
+
+    fn export(&mut self, path: &Path, jobs: Option<Vec<Job>>) -> Result<CacheReport> {
+        let request = Request::Cache(CacheRequest::Export(jobs));
+        let mut has_begun = false;
+        let write = |file: &mut dyn Write| {
+            let exported = self.client.exchange(true, |connection| {
+                not_twice(has_begun)?;
+                connection.send(&request)?;
+                loop {
+                    match connection.receive()? {
+                        Reply::Chunk(bytes) => {
+                            file.write_all(&bytes).map_err(|error| error.to_string()).map_err(Error::Other)?
+                        }
+                        other => return Ok(cache_report(other)?),
+                    }
+                    has_begun = true;
+                }
+            });
+            exported.map_err(io::Error::other)
+        };
+        write_named_with(path, write).map_err(Error::file("write", path))
+    }
+
+    fn import(&mut self, path: &Path) -> Result<CacheReport> {
+        let mut file: Box<dyn Read> = match is_standard_stream(path) {
+            true => Box::new(io::stdin()),
+            false => Box::new(std::fs::File::open(path).map_err(Error::file("read", path))?),
+        };
+        let mut has_begun = false;
+        let imported = self.client.exchange(true, |connection| {
+            not_twice(has_begun)?;
+            // Nothing is read until a daemon has answered, since a pipe cannot be read again.
+            connection.send(&Request::Cache(CacheRequest::Import))?;
+            connection.receive()?;
+            has_begun = true;
+            loop {
+                let mut chunk = Vec::new();
+                let length = file
+                    .by_ref()
+                    .take(CHUNK_BYTES)
+                    .read_to_end(&mut chunk)
+                    .map_err(|error| Error::Other(error.to_string()))?;
+                connection.send(&Request::Chunk(chunk.into()))?;
+                if length == 0 {
+                    return Ok(cache_report(connection.receive()?)?);
+                }
+            }
+        });
+        imported.map_err(|error| Error::file("import", path)(io::Error::other(error)))
+    }
+}
+
+fn not_twice(has_begun: bool) -> Result<()> {
+    if has_begun { Err("the daemon ended part of the way through; try again".to_owned().into()) } else { Ok(()) }
+}
+
+fn cache_report(reply: Reply) -> Result<CacheReport> {
+    if let Reply::Cache(report) = reply { Ok(report) } else { Err(unexpected_reply()) }
+}

@@ -1,0 +1,159 @@
+//! Everything that `shaderctl` says, in the format that was asked for.
+
+use super::diagnostics;
+use crate::error::Result;
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use shaderd_protocol::watch::{Built, Event, Failed, Notice, Summary};
+use shaderd_protocol::{Message, WirePath};
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::time::Instant;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+    Github,
+}
+
+pub struct Reporter {
+    pub format: Format,
+    pub stdout: BufWriter<Stdout>,
+    started: Instant,
+    progress: Option<ProgressBar>,
+    /// A fault in a header, or in a shader with variants, is shown once.
+    shown: HashSet<(WirePath, Option<u32>, String)>,
+}
+
+impl Reporter {
+    pub fn new(format: Format) -> Self {
+        Self {
+            format,
+            stdout: BufWriter::new(io::stdout()),
+            started: Instant::now(),
+            progress: None,
+            shown: HashSet::new(),
+        }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.format == Format::Json
+    }
+
+    pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
+        serde_json::to_writer(&mut self.stdout, value).map_err(io::Error::from)?;
+        Ok(self.stdout.write_all(b"\n")?)
+    }
+
+    /// A line on standard output, which keeps its colours only on a terminal.
+    pub fn line(&mut self, text: impl Display) -> Result<()> {
+        self.flush()?;
+        Ok(anstream::stdout().write_all(format!("{text}\n").as_bytes())?)
+    }
+
+    /// A verb's answer, in one form or the other.
+    pub fn result(&mut self, json: &impl Serialize, text: impl Display) -> Result<()> {
+        if self.is_json() { self.json(json) } else { self.line(text) }
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        Ok(self.stdout.flush()?)
+    }
+
+    fn aside(&self, text: impl Display) {
+        let print = || drop(anstream::stderr().write_all(format!("{text}\n").as_bytes()));
+        self.progress.as_ref().map_or_else(print, |progress| progress.suspend(print));
+    }
+
+    pub fn notice(&mut self, message: &str) -> Result<()> {
+        if self.is_json() {
+            return self.json(&Event::Notice(Notice { message: message.to_owned() }));
+        }
+        self.aside(format_args!("{NOTABLE}note{NOTABLE:#}: {message}"));
+        Ok(())
+    }
+
+    pub fn diagnostics(&mut self, messages: &[Message]) -> Result<()> {
+        for message in messages {
+            if self.shown.insert((message.file.clone(), message.line, message.message.clone())) {
+                self.aside(format_args!("{}\n", diagnostics::render(message)));
+                if self.format == Format::Github {
+                    self.line(diagnostics::github_annotation(message))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn forget_diagnostics(&mut self) {
+        self.shown.clear();
+    }
+
+    pub fn built(&mut self, built: Built) -> Result<()> {
+        if self.is_json() { self.json(&Event::Built(built)) } else { self.diagnostics(&built.diagnostics) }
+    }
+
+    pub fn failed(&mut self, failed: Failed) -> Result<()> {
+        if self.is_json() {
+            return self.json(&Event::Failed(failed));
+        }
+        let shown = self.shown.len();
+        self.diagnostics(&failed.diagnostics)?;
+        if !failed.variant.is_empty() && self.shown.len() > shown {
+            self.aside(format_args!("{BAD}failed{BAD:#}: {}\n", shader_name(&failed.source, &failed.variant)));
+        }
+        Ok(())
+    }
+
+    pub fn start_progress(&mut self, jobs: usize) {
+        if !self.is_json() && io::stderr().is_terminal() {
+            let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {elapsed}").expect("a valid template");
+            self.progress = Some(ProgressBar::new(jobs as u64).with_style(style));
+        }
+    }
+
+    pub fn advance(&self) {
+        self.progress.iter().for_each(|progress| progress.inc(1));
+    }
+
+    /// `outcome` says what came of it, such as where the outputs are.
+    pub fn summary(&mut self, mut summary: Summary, outcome: impl Display) -> Result<()> {
+        self.progress.take().iter().for_each(ProgressBar::finish_and_clear);
+        summary.milliseconds = self.started.elapsed().as_secs_f64() * 1e3;
+        self.caveats(&summary)?;
+        let text = format!("{}{outcome}", counts(&summary));
+        self.result(&Event::Summary(summary), text)
+    }
+
+    /// In JSON, the events say it.
+    pub fn caveats(&mut self, summary: &Summary) -> Result<()> {
+        if self.is_json() || summary.unchecked + summary.unoptimized == 0 {
+            return Ok(());
+        }
+        self.notice(&format!(
+            "{} unchecked and {} unoptimised, being newer than the bundled SPIRV-Tools; put a current spirv-val and spirv-opt on PATH",
+            summary.unchecked, summary.unoptimized
+        ))
+    }
+}
+
+pub fn shader_name(source: &std::path::Path, variant: &str) -> String {
+    if variant.is_empty() { source.display().to_string() } else { format!("{} [{variant}]", source.display()) }
+}
+
+pub fn counts(summary: &Summary) -> String {
+    let style = if summary.failed == 0 { Style::new() } else { BAD };
+    let Summary { compiled, cached, failed, passed_over, milliseconds, .. } = summary;
+    let time =
+        if *milliseconds < 1000.0 { format!("{milliseconds:.0} ms") } else { format!("{:.1} s", milliseconds / 1e3) };
+    format!(
+        "{compiled} compiled, {cached} cached, {style}{failed} failed{style:#}, {passed_over} passed over in {time}"
+    )
+}

@@ -1,0 +1,151 @@
+//! Keeps the output folder in step with a watch's events. A batch's files are all in place before any of its events is shown.
+
+use super::super::outputs::Outputs;
+use crate::error::Result;
+use crate::files::Entry;
+use crate::link::Client;
+use serde::Deserialize;
+use shaderd_config::join;
+use shaderd_protocol::WirePath;
+use shaderd_protocol::os;
+use shaderd_protocol::watch::{Built, Event, Notice, Removed, Summary};
+use std::collections::HashSet;
+use std::os::unix::net::UnixStream;
+use std::path::{Component, PathBuf};
+use std::time::Duration;
+
+/// A manifest of up to this many entries is saved with each batch. A larger one would delay the next save.
+const SMALL_MANIFEST: usize = 200;
+const QUIET: Duration = Duration::from_millis(300);
+
+pub struct Mirror {
+    folder: PathBuf,
+    outputs: Outputs,
+    client: Client,
+    is_manifest_stale: bool,
+}
+
+impl Mirror {
+    pub fn new(folder: PathBuf, output_dir: PathBuf, client: Client) -> Self {
+        Self { folder, outputs: Outputs::new(output_dir, Some(client.sibling())), client, is_manifest_stale: false }
+    }
+
+    /// Gives the events back with this process's paths, and without the bytes.
+    pub fn apply(&mut self, mut events: Vec<Event>, summary: &Summary) -> Result<Vec<Event>> {
+        if let Some(out) = summary.out.as_ref().filter(|out| out.0 != self.outputs.folder.root) {
+            self.outputs = Outputs::new(out.0.clone(), Some(self.client.sibling()));
+        }
+        self.outputs.folder.forget();
+        if summary.snapshot {
+            events.extend(self.missed_removals(&events));
+        }
+        for event in &mut events {
+            let done = match event {
+                Event::Built(built) => self.write(built),
+                Event::Removed(removed) => self.remove(removed),
+                _ => Ok(()),
+            };
+            // A watch outlasts a full disk, and the next save tries again.
+            match (done, &mut *event) {
+                (Err(error), _) => *event = Event::Notice(Notice { message: error.to_string() }),
+                (_, Event::Built(Built { source, .. }) | Event::Removed(Removed { source, .. })) => {
+                    source.0 = join(&self.folder, source)
+                }
+                (_, Event::Failed(failed)) => failed.source.0 = join(&self.folder, &failed.source),
+                (_, Event::Recovered(shader)) => shader.source.0 = join(&self.folder, &shader.source),
+                _ => {}
+            }
+        }
+        self.is_manifest_stale = true;
+        if self.outputs.manifest.entries.len() <= SMALL_MANIFEST {
+            self.save_manifest();
+        }
+        Ok(events)
+    }
+
+    /// Outputs of ours that a snapshot no longer lists, unless their shader, or the project, is failing.
+    fn missed_removals(&self, snapshot: &[Event]) -> Vec<Event> {
+        let (mut listed, mut failing) = (HashSet::new(), HashSet::new());
+        for event in snapshot {
+            match event {
+                Event::Built(Built { output, .. }) | Event::Removed(Removed { output, .. }) => {
+                    _ = listed.insert(output)
+                }
+                Event::Failed(failed) if failed.source.as_os_str() == shaderd_config::PROJECT_FILE => {
+                    return Vec::new();
+                }
+                Event::Failed(failed) => _ = failing.insert((&failed.source, &failed.variant)),
+                _ => {}
+            }
+        }
+        let entries = self.outputs.manifest.entries.values();
+        let gone = entries
+            .filter(|entry| !listed.contains(&entry.file) && !failing.contains(&(&entry.source, &entry.variant)));
+        gone.map(|entry| {
+            Event::Removed(Removed {
+                source: entry.source.clone(),
+                variant: entry.variant.clone(),
+                output: entry.file.clone(),
+            })
+        })
+        .collect()
+    }
+
+    fn write(&mut self, built: &mut Built) -> Result<()> {
+        #[derive(Default, Deserialize)]
+        struct Reflection {
+            interface_hash: String,
+        }
+        let json = built.reflection.as_ref().map_or("", |json| json.get()).as_bytes();
+        let entry = Entry {
+            source: built.source.clone(),
+            variant: built.variant.clone(),
+            target: built.target,
+            entry: built.entry.clone(),
+            file: below_folder(&built.output)?,
+            hash: built.hash.clone(),
+            interface: serde_json::from_slice::<Reflection>(json).unwrap_or_default().interface_hash,
+            reflection: blake3::hash(json).to_string(),
+        };
+        self.outputs.manifest.add_reflection(entry.reflection.clone(), json);
+        built.change = self.outputs.place(entry, Some(&std::mem::take(&mut built.bytes)))?;
+        built.output = self.outputs.folder.root.join(&*built.output).into();
+        Ok(())
+    }
+
+    fn remove(&mut self, removed: &mut Removed) -> Result<()> {
+        let entry = self.outputs.manifest.entries.remove(removed.output.as_os_str());
+        // A file that someone has changed since is no longer ours.
+        let is_ours = |entry: &Entry| {
+            self.outputs.folder.read(&entry.file).is_some_and(|bytes| blake3::hash(&bytes).to_string() == entry.hash)
+        };
+        if let Some(entry) = entry.filter(is_ours) {
+            self.outputs.folder.remove(&entry.file)?;
+        }
+        removed.output = self.outputs.folder.root.join(&*removed.output).into();
+        Ok(())
+    }
+
+    pub fn save_manifest_when_quiet(&mut self, socket: &UnixStream) -> std::io::Result<()> {
+        if self.is_manifest_stale && !os::wait_readable(socket, QUIET)? {
+            self.save_manifest();
+        }
+        Ok(())
+    }
+
+    fn save_manifest(&mut self) {
+        let Outputs { manifest, folder, .. } = &mut self.outputs;
+        // An empty one would bring back a project that is being deleted. What stops this write stopped the outputs too, and was said.
+        if (!manifest.entries.is_empty() || folder.root.exists()) && !manifest.is_saved(folder) {
+            let _ = manifest.save(folder);
+        }
+        self.is_manifest_stale = false;
+    }
+}
+
+fn below_folder(name: &WirePath) -> Result<WirePath> {
+    match name.components().all(|part| matches!(part, Component::Normal(_))) {
+        true => Ok(name.clone()),
+        false => Err(format!("{} is not below the output folder", name.display()).into()),
+    }
+}

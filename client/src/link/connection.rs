@@ -1,0 +1,92 @@
+use super::Break;
+use shaderd_protocol::os::View;
+use shaderd_protocol::{Context, GREETING, Reply, Request, frame};
+use std::io::{self, BufReader, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+
+pub struct Connection {
+    pub input: BufReader<UnixStream>,
+    /// Goes out with the next message, so that a hit is one write and one read.
+    unsent: Vec<u8>,
+    has_greeted: bool,
+    max_message: u64,
+    /// The other end may be ending with us, and must not outlive us.
+    awaits_end: bool,
+    pub(super) notices: Vec<String>,
+    pub(super) was_answered: bool,
+    pub(super) is_other_version: bool,
+}
+
+impl Connection {
+    pub(super) fn new(socket: UnixStream, awaits_end: bool) -> Self {
+        Self {
+            input: BufReader::with_capacity(1 << 15, socket),
+            unsent: GREETING.to_vec(),
+            has_greeted: false,
+            max_message: 0,
+            awaits_end,
+            notices: Vec::new(),
+            was_answered: false,
+            is_other_version: false,
+        }
+    }
+
+    pub(super) fn begin(&mut self, context: Context) {
+        (self.max_message, self.was_answered) = (context.settings.limits.message_bytes, false);
+        frame::encode(&mut self.unsent, &Request::Begin(Box::new(context)));
+    }
+
+    pub fn send(&mut self, request: &Request) -> Result<(), Break> {
+        frame::encode(&mut self.unsent, request);
+        // A daemon that refuses a message hangs up on it, but has said why.
+        self.flush().or_else(|error| self.receive().and(Err(error.into())))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let bytes = std::mem::take(&mut self.unsent);
+        match std::mem::replace(&mut self.has_greeted, true) {
+            true => self.input.get_mut().write_all(&bytes),
+            false => View::send_own(self.input.get_ref(), &bytes),
+        }
+    }
+
+    /// Sends `requests` from another thread while `listen` reads, so that neither end waits for the other.
+    pub(super) fn send_while(
+        &mut self,
+        mut requests: impl Iterator<Item = Request> + Send,
+        listen: impl FnOnce(&mut Self) -> Result<(), Break>,
+    ) -> Result<(), Break> {
+        self.flush()?;
+        let mut socket = self.input.get_ref().try_clone()?;
+        std::thread::scope(|threads| {
+            threads.spawn(move || requests.try_for_each(|request| frame::write(&mut socket, &request)));
+            listen(self).inspect_err(|_| drop(self.input.get_ref().shutdown(Shutdown::Both)))
+        })
+    }
+
+    pub fn receive(&mut self) -> Result<Reply, Break> {
+        loop {
+            match frame::read(&mut self.input, self.max_message)? {
+                Reply::Notice(notice) => self.notices.push(notice),
+                Reply::Refused(reason) => return Err(Break::Failed(reason.into())),
+                Reply::OtherVersion => {
+                    self.is_other_version = true;
+                    return Err(io::Error::other("it is of another version").into());
+                }
+                reply => {
+                    self.was_answered = true;
+                    return Ok(reply);
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        if self.awaits_end && self.input.get_ref().shutdown(Shutdown::Write).is_ok() {
+            let _ = io::copy(&mut self.input, &mut io::sink());
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The client's side of the socket.
+//!
+//! Invariant: the daemon is never the reason that a request fails. If it dies, the unanswered part
+//! is sent to a new one, and where none can run, to a one-off child.
+
+mod connection;
+mod launch;
+
+pub use connection::Connection;
+
+use crate::error::{Error, Result};
+use shaderd_config::{DaemonPaths, Settings};
+use shaderd_protocol::{Context, Job, JobResult, Reply, Request};
+use std::io;
+use std::path::PathBuf;
+
+/// Connections lost in a row before a one-off child is used, and before giving up.
+const LOSSES_BEFORE_ONE_OFF: u32 = 6;
+const MAX_LOSSES: u32 = 9;
+const JOBS_PER_MESSAGE: usize = 32;
+
+pub struct Client {
+    pub settings: Settings,
+    pub working_dir: PathBuf,
+    /// What the daemon wants the user to hear. `None` for a caller that must stay silent.
+    pub notices: Option<Vec<String>>,
+    identity: &'static str,
+    connection: Option<Connection>,
+    losses: u32,
+    avoids_service: bool,
+}
+
+/// Why an exchange broke off.
+pub enum Break {
+    Lost(io::Error),
+    Failed(Error),
+}
+
+impl From<io::Error> for Break {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::FileTooLarge {
+            Self::Failed(error.to_string().into())
+        } else {
+            Self::Lost(error)
+        }
+    }
+}
+
+impl From<Error> for Break {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub fn unexpected_reply() -> Error {
+    Error::Other("the daemon gave an answer that does not fit; run `shaderctl stop` and try again".to_owned())
+}
+
+impl Client {
+    /// Connects to nothing yet. `identity` is the compiler's.
+    pub fn new(identity: &'static str) -> Result<Self> {
+        let working_dir = std::env::current_dir().map_err(Error::file("find", "the working folder".as_ref()))?;
+        Ok(Self {
+            settings: Settings::load()?,
+            working_dir,
+            notices: None,
+            identity,
+            connection: None,
+            losses: 0,
+            avoids_service: false,
+        })
+    }
+
+    /// A client with a connection of its own, for use while this one is busy.
+    pub fn sibling(&self) -> Self {
+        let (settings, working_dir) = (self.settings.clone(), self.working_dir.clone());
+        Self { settings, working_dir, notices: None, connection: None, losses: 0, ..*self }
+    }
+
+    pub fn paths(&self) -> DaemonPaths {
+        DaemonPaths::new(&self.settings.cache_dir, self.identity)
+    }
+
+    pub fn call(&mut self, request: &Request) -> Result<Reply> {
+        self.exchange(false, |connection| {
+            connection.send(request)?;
+            connection.receive()
+        })
+    }
+
+    pub fn compile(&mut self, job: Job) -> Result<JobResult> {
+        match self.call(&Request::Compile(vec![job]))? {
+            Reply::Done(_, result) => Ok(result),
+            _ => Err(unexpected_reply()),
+        }
+    }
+
+    /// Runs jobs `0..count`, which are made on another thread while results come back in any order.
+    pub fn compile_all(
+        &mut self,
+        count: usize,
+        make_job: impl Fn(usize) -> Job + Sync,
+        mut on_result: impl FnMut(usize, JobResult) -> Result<()>,
+    ) -> Result<()> {
+        if count == 0 {
+            return Ok(());
+        }
+        let mut is_done = vec![false; count];
+        self.exchange(true, |connection| {
+            let pending: Vec<_> = (0..count).filter(|&index| !is_done[index]).collect();
+            let batches = pending
+                .chunks(JOBS_PER_MESSAGE)
+                .map(|batch| Request::Compile(batch.iter().map(|&index| make_job(index)).collect()));
+            connection.send_while(batches, |connection| {
+                for _ in &pending {
+                    let Reply::Done(place, result) = connection.receive()? else {
+                        return Err(unexpected_reply().into());
+                    };
+                    let index = *pending.get(place as usize).ok_or_else(unexpected_reply)?;
+                    is_done[index] = true;
+                    on_result(index, result)?;
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// Runs `talk` in a fresh scope, again for as long as connections are lost.
+    pub fn exchange<T>(
+        &mut self,
+        bulk: bool,
+        mut talk: impl FnMut(&mut Connection) -> std::result::Result<T, Break>,
+    ) -> Result<T> {
+        loop {
+            let mut connection = match self.connection.take() {
+                Some(connection) => connection,
+                None => self.connect()?,
+            };
+            connection.begin(Context {
+                identity: self.identity.to_owned(),
+                working_dir: (&self.working_dir).into(),
+                settings: self.settings.request.clone(),
+                bulk,
+                wants_notices: self.notices.is_some(),
+            });
+            let result = talk(&mut connection);
+            self.notices.iter_mut().for_each(|notices| notices.append(&mut connection.notices));
+            self.avoids_service |= connection.is_other_version;
+            if connection.was_answered {
+                self.losses = 0;
+            }
+            match result {
+                Ok(value) => {
+                    self.connection = Some(connection);
+                    return Ok(value);
+                }
+                Err(Break::Failed(error)) => return Err(error),
+                Err(Break::Lost(error)) => self.count_loss(&error)?,
+            }
+        }
+    }
+
+    pub fn connect(&mut self) -> Result<Connection> {
+        let daemon = (self.losses < LOSSES_BEFORE_ONE_OFF)
+            .then(|| launch::daemon(&self.paths(), &self.settings, !self.avoids_service));
+        match daemon {
+            Some(Ok(socket)) => Ok(Connection::new(socket, self.settings.idle_exit.is_zero())),
+            _ => self.connect_one_off(),
+        }
+    }
+
+    pub fn connect_one_off(&self) -> Result<Connection> {
+        let socket = launch::one_off(&self.settings).map_err(|error| {
+            format!("cannot start shaderd, which must be in the same folder as this program: {error}; install it again")
+        })?;
+        Ok(Connection::new(socket, true))
+    }
+
+    /// Fails once too many connections in a row were lost with nothing gained.
+    pub fn count_loss(&mut self, error: &io::Error) -> Result<()> {
+        self.losses += 1;
+        if self.losses < MAX_LOSSES {
+            return Ok(());
+        }
+        Err(format!("the daemon keeps failing ({error}); see {}", self.paths().log().display()).into())
+    }
+
+    pub fn forget_losses(&mut self) {
+        self.losses = 0;
+    }
+
+    /// Ends the daemon and waits until it has gone. False if none was running.
+    pub fn stop_daemon(&self) -> bool {
+        let paths = self.paths();
+        let Ok(socket) = launch::running(&paths.socket()) else { return false };
+        let mut connection = Connection::new(socket, true);
+        let _ = connection.send(&Request::Stop);
+        true
+    }
+}

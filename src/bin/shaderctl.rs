@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    shaderd_client::ctl::main(env!("SHADERD_IDENTITY"))
+}
