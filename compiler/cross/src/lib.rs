@@ -8,6 +8,7 @@ mod from_naga;
 mod from_spirv;
 mod glsl;
 mod mapping;
+mod pattern;
 mod refusal;
 mod resource;
 mod slots;

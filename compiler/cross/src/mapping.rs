@@ -15,6 +15,8 @@ pub struct Written {
     /// One for all entry points, or one for each.
     pub texts: Vec<String>,
     pub entry_points: Vec<EntryPoint>,
+    /// The ids of specialisation constants that can no longer be set.
+    pub fixed_constants: Vec<u32>,
 }
 
 pub struct EntryPoint {
@@ -34,6 +36,10 @@ impl EntryPoint {
 }
 
 impl Written {
+    pub fn one(api: Api, version: Option<String>, text: String, entry_points: Vec<EntryPoint>) -> Self {
+        Self { api, version, texts: vec![text], entry_points, fixed_constants: Vec::new() }
+    }
+
     /// Writes each entry point to a text of its own.
     pub fn each<E>(
         api: Api,
@@ -41,7 +47,7 @@ impl Written {
         files: impl Iterator<Item = Result<(String, EntryPoint), E>>,
     ) -> Result<Self, E> {
         let (texts, entry_points) = files.collect::<Result<_, _>>()?;
-        Ok(Self { api, version: Some(version.to_string()), texts, entry_points })
+        Ok(Self { api, version: Some(version.to_string()), texts, entry_points, fixed_constants: Vec::new() })
     }
 
     /// SPIR-V lets entry points of different stages share a name.
@@ -58,6 +64,9 @@ impl From<Written> for Translation {
         let mut mapping = json!({ "entry_points": entry_points.collect::<Value>() });
         if let Some(version) = &written.version {
             mapping["version"] = json!(version);
+        }
+        if !written.fixed_constants.is_empty() {
+            mapping["fixed_constants"] = json!(written.fixed_constants);
         }
         match written.api {
             Api::OpenGl => mapping["dialect"] = json!("opengl"),

@@ -45,10 +45,21 @@ impl From<SpirvCrossError> for Refusal {
         match error {
             SpirvCrossError::InvalidSpirv(reason)
             | SpirvCrossError::UnsupportedSpirv(reason)
-            | SpirvCrossError::InvalidArgument(reason) => Self::feature(reason.trim_end_matches(['.', ' ', '\n'])),
+            | SpirvCrossError::InvalidArgument(reason) => {
+                Self::Feature(named_built_in(reason.trim_end_matches(['.', ' ', '\n'])))
+            }
             other => Self::caused_by(other),
         }
     }
+}
+
+/// SPIRV-Cross gives a built-in's number.
+fn named_built_in(reason: &str) -> String {
+    let named = || {
+        let (before, number) = reason.rsplit_once(' ').filter(|(before, _)| before.contains("builtin"))?;
+        Some(format!("{before} {:?}", spirv::BuiltIn::from_u32(number.parse().ok()?)?))
+    };
+    named().unwrap_or_else(|| reason.to_owned())
 }
 
 /// Tries `second` where `first` lacked a feature. If both do, `second`'s reason stands.

@@ -8,9 +8,10 @@ use super::{
     program::{BOUNDS_CHECKS, Program, stage_of},
 };
 use crate::{
-    from_spirv::{self, Outline},
+    from_spirv::{self, Editor, Outline},
     glsl::{Flavour, check, push_constants_name},
     mapping::{EntryPoint, Written},
+    pattern::regex,
     refusal::{Refusal, or_else},
     resource::Kind,
     without_panics,
@@ -89,6 +90,8 @@ fn write_directly(
             placed.identifier = names.uniforms.get(global).cloned();
         }
     }
+    // naga asks a storage image for its layers as if it had levels.
+    let text = regex!(r"imageSize\(([^(), ]+), 0\)").replace_all(&text, "imageSize($1)").into_owned();
     check(&text, stage, flavour)?;
     Ok((text, EntryPoint::new(&entry.name, "main", stage, placed.into_iter().map(|(_, placed)| placed).collect())))
 }
@@ -112,8 +115,15 @@ fn write_through_spirv(
         ..Default::default()
     };
     let words = spv::write_vec(&program.module, &program.info, &settings, None).map_err(Refusal::caused_by)?;
+    let mut editor = Editor::open(&words)?;
+    editor.suit_images_to_glsl();
+    let words = editor.finish();
     let outline = Outline::of(&words)?;
     // The depth was remapped in naga's IR.
     let options = TranslationOptions { remap_depth: false, ..options.clone() };
-    from_spirv::glsl::write_entry(&outline, &outline.entries[0], flavour, &options)
+    from_spirv::glsl::write_entry(&outline, &outline.entries[0], flavour, &options).map_err(|refusal| {
+        // SPIRV-Cross would advise an option that we do not have.
+        let is_about_layout = refusal.to_string().contains("cannot be expressed");
+        layout::check_glsl(&program.module).err().filter(|_| is_about_layout).unwrap_or(refusal)
+    })
 }

@@ -7,6 +7,7 @@
 use super::program::{Program, all_resources, available, stage_of};
 use crate::{
     mapping::{EntryPoint, Written},
+    pattern::regex,
     refusal::Refusal,
     resource::{Count, Resource},
     slots::{Placed, Slots},
@@ -17,9 +18,9 @@ use naga::{
     back::hlsl::{self, BindTarget, ShaderModel},
     valid::Capabilities,
 };
-use regex::{Captures, Regex};
+use regex::Captures;
 use shaderd_model::{Emit, HlslVersion, TranslationOptions};
-use std::{borrow::Cow, sync::LazyLock};
+use std::borrow::Cow;
 
 /// What naga would write for a shader model without it, and the first that has it.
 const FEATURES: [(Capabilities, u16); 10] = [
@@ -71,7 +72,7 @@ pub fn write(module: &Module, version: HlslVersion, options: &TranslationOptions
         entry.translated_name = name.map_err(Refusal::caused_by)?;
     }
     let text = with_plain_workgroup_count(&with_registers(&with_plain_samplers(&text, &numbered), &numbered));
-    Ok(Written { api: slots.api, version: Some(version.to_string()), texts: vec![with_texcoords(&text)], entry_points })
+    Ok(Written::one(slots.api, Some(version.to_string()), with_texcoords(&text), entry_points))
 }
 
 fn reads_workgroup_count(module: &Module, entry: &naga::EntryPoint) -> bool {
@@ -80,13 +81,6 @@ fn reads_workgroup_count(module: &Module, entry: &naga::EntryPoint) -> bool {
         TypeInner::Struct { members, .. } => members.iter().any(|member| is_count(&member.binding)),
         _ => is_count(&argument.binding),
     })
-}
-
-macro_rules! regex {
-    ($pattern:literal) => {{
-        static COMPILED: LazyLock<Regex> = LazyLock::new(|| Regex::new($pattern).expect("the pattern is valid"));
-        &*COMPILED
-    }};
 }
 
 fn with_plain_samplers(text: &str, numbered: &[Placed]) -> String {

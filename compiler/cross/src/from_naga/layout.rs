@@ -1,6 +1,7 @@
 //! Checks that a buffer's members stay where they were. naga's GLSL and WGSL writers leave placement
 //! to the language's own rules, and say nothing where those differ from the source's.
 
+use super::{padding::LEADING_GAP, program::name_of};
 use crate::refusal::Refusal;
 use naga::{AddressSpace, Handle, Module, Type, TypeInner, VectorSize};
 
@@ -12,7 +13,7 @@ pub fn check_glsl(module: &Module) -> Result<(), Refusal> {
             AddressSpace::Storage { .. } => 1,
             _ => continue,
         };
-        glsl_alignment_and_size(module, global.ty, least_alignment).ok_or_else(|| moved(global))?;
+        glsl_alignment_and_size(module, global.ty, least_alignment).ok_or_else(|| moved(module, global))?;
     }
     Ok(())
 }
@@ -58,7 +59,7 @@ pub fn check_same(source: &Module, written: &Module) -> Result<(), Refusal> {
     }
     let mut pairs = shared(source).into_iter().zip(shared(written));
     let differing = pairs.find(|(before, after)| placement(source, before.ty) != placement(written, after.ty));
-    differing.map_or(Ok(()), |(before, _)| Err(moved(before)))
+    differing.map_or(Ok(()), |(before, _)| Err(moved(source, before)))
 }
 
 /// Every offset and stride in a type.
@@ -67,12 +68,17 @@ fn placement(module: &Module, ty: Handle<Type>) -> Vec<u32> {
     match module.types[ty].inner {
         TypeInner::Array { base, stride, .. } => then(stride, base).collect(),
         TypeInner::BindingArray { base, .. } => placement(module, base),
-        TypeInner::Struct { ref members, .. } => members.iter().flat_map(|m| then(m.offset, m.ty)).collect(),
+        TypeInner::Struct { ref members, .. } => {
+            let members = members.iter().filter(|member| member.name.as_deref() != Some(LEADING_GAP));
+            members.flat_map(|member| then(member.offset, member.ty)).collect()
+        }
         _ => Vec::new(),
     }
 }
 
-fn moved(global: &naga::GlobalVariable) -> Refusal {
-    let name = global.name.as_deref().unwrap_or_default();
-    Refusal::lacks(format_args!("the memory layout of `{name}`; fill its gaps with explicit members"))
+fn moved(module: &Module, global: &naga::GlobalVariable) -> Refusal {
+    let name = name_of(module, global);
+    Refusal::lacks(format_args!(
+        "the memory layout of `{name}`; replace @align, @size and offsets with explicit members"
+    ))
 }

@@ -5,6 +5,7 @@ mod glsl;
 mod hlsl;
 mod layout;
 mod msl;
+mod padding;
 mod program;
 pub mod wgsl;
 

@@ -3,6 +3,7 @@
 use super::program::{BOUNDS_CHECKS, Program, available, stage_of};
 use crate::{
     mapping::{EntryPoint, Written},
+    pattern::regex,
     refusal::Refusal,
     resource::{Count, Kind, Resource},
     slots::{Api, Placed, Role, Slots},
@@ -12,6 +13,7 @@ use naga::{
     back::msl::{self, BindSamplerTarget, BindTarget, EntryPointResources},
     valid::Capabilities,
 };
+use regex::Captures;
 use shaderd_model::{Emit, MslVersion, TranslationOptions};
 use std::collections::BTreeMap;
 
@@ -60,8 +62,7 @@ pub fn write(module: &Module, version: MslVersion, options: &TranslationOptions)
     for (entry, name) in entry_points.iter_mut().zip(names.entry_point_names) {
         entry.translated_name = name.map_err(Refusal::caused_by)?;
     }
-    let texts = vec![index_sizes_by_slot(text, &sized_slots)];
-    Ok(Written { api: Api::Metal, version: Some(version.to_string()), texts, entry_points })
+    Ok(Written::one(Api::Metal, Some(version.to_string()), index_sizes_by_slot(&text, &sized_slots), entry_points))
 }
 
 /// naga passes every array of resources in a buffer.
@@ -101,19 +102,13 @@ fn bind_targets(resources: &[Placed]) -> EntryPointResources {
 
 /// naga lays the buffers' sizes out in the order of their declarations. SPIRV-Cross indexes them by
 /// slot, which an engine can fill without knowing the shader, so naga's text is made to match.
-fn index_sizes_by_slot(text: String, slot_of_global: &BTreeMap<usize, u32>) -> String {
-    const STRUCT: &str = "struct _mslBufferSizes {\n";
-    const MEMBER: &str = "_buffer_sizes.size";
-    let Some((before, rest)) = text.split_once(STRUCT) else { return text };
-    let after = rest.split_once("};").map_or(rest, |(_, after)| after);
+fn index_sizes_by_slot(text: &str, slot_of_global: &BTreeMap<usize, u32>) -> String {
     let length = slot_of_global.values().max().map_or(1, |last| last + 1);
-    let mut pieces = after.split(MEMBER);
-    let mut rewritten = format!("{before}{STRUCT}    uint size[{length}];\n}};{}", pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
-        let global = piece[..piece.len() - rest.len()].parse().ok();
-        let slot = global.and_then(|global| slot_of_global.get(&global)).unwrap_or(&0);
-        rewritten += &format!("{MEMBER}[{slot}]{rest}");
-    }
-    rewritten
+    let declaration = format!("struct _mslBufferSizes {{\n    uint size[{length}];\n}}");
+    let text = regex!(r"struct _mslBufferSizes \{[^}]*\}").replace(text, declaration);
+    let by_slot = |found: &Captures| {
+        let slot = found[1].parse().ok().and_then(|global| slot_of_global.get(&global));
+        format!("_buffer_sizes.size[{}]", slot.unwrap_or(&0))
+    };
+    regex!(r"_buffer_sizes\.size([0-9]+)").replace_all(&text, by_slot).into_owned()
 }

@@ -57,9 +57,14 @@ pub fn all_resources(module: &Module) -> impl Iterator<Item = (Handle<GlobalVari
     module.global_variables.iter().filter_map(|(handle, global)| Some((handle, describe(module, global)?)))
 }
 
+/// A block without a name goes by its type's.
+pub fn name_of<'a>(module: &'a Module, global: &'a GlobalVariable) -> &'a str {
+    let own = global.name.as_deref().filter(|name| !name.is_empty());
+    own.or(module.types[global.ty].name.as_deref()).unwrap_or_default()
+}
+
 fn describe(module: &Module, global: &GlobalVariable) -> Option<Resource> {
-    let name = global.name.as_ref().filter(|name| !name.is_empty()).or(module.types[global.ty].name.as_ref());
-    let name = name.cloned().unwrap_or_default();
+    let name = name_of(module, global).to_owned();
     let (element, count) = match module.types[global.ty].inner {
         TypeInner::BindingArray { base, size: ArraySize::Constant(length) } => (base, Count::Array(length.get())),
         TypeInner::BindingArray { base, .. } => (base, Count::Unbounded),

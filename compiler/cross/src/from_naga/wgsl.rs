@@ -2,16 +2,18 @@
 
 use super::{
     layout,
+    padding::with_member_sizes,
     program::{Program, all_resources, stage_of},
 };
 use crate::{
     mapping::{EntryPoint, Written},
+    pattern::regex,
     refusal::Refusal,
     resource::{Kind, Resource},
     slots::{Api, Role, Slots},
 };
 use naga::{
-    GlobalVariable, Handle, Module, ResourceBinding,
+    GlobalVariable, Handle, Module, ResourceBinding, ShaderStage,
     back::wgsl::{WriterFlags, write_string},
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
@@ -54,12 +56,15 @@ pub fn write(
                 used.push(resource.clone());
             }
         }
+        if let Some((first, second)) = aliases(&used) {
+            return Err(Refusal::lacks(format_args!("two variables at one binding, as {first} and {second} are")));
+        }
         entry_points.push(EntryPoint::new(&entry.name, "", stage_of(entry), slots.assign(used)?));
     }
 
     let program = Program::whole(module, Capabilities::all())?;
     let text = write_string(&program.module, &program.info, WriterFlags::empty()).map_err(Refusal::caused_by)?;
-    let text = with_uniformity_rules_off(text, &program.module, source);
+    let text = with_directives(with_member_sizes(&text, &program.module)?, &program.module, source);
     let read_back = naga::front::wgsl::parse_str(&text).map_err(|error| Refusal::feature(error.message()))?;
     Validator::new(ValidationFlags::all(), Capabilities::all())
         .validate(&read_back)
@@ -68,7 +73,13 @@ pub fn write(
     for (entry, written) in entry_points.iter_mut().zip(read_back.entry_points) {
         entry.translated_name = written.name;
     }
-    Ok(Written { api: Api::WebGpu, version: None, texts: vec![text], entry_points })
+    Ok(Written::one(Api::WebGpu, None, text, entry_points))
+}
+
+fn aliases(resources: &[Resource]) -> Option<(&Resource, &Resource)> {
+    let mut pairs =
+        (0..resources.len()).flat_map(|later| resources[..later].iter().map(move |first| (first, &resources[later])));
+    pairs.find(|(first, second)| first.key == second.key)
 }
 
 /// The combined sampler of which this is one half.
@@ -83,14 +94,16 @@ fn combined_sampler(half: &Resource, declared: &[(Handle<GlobalVariable>, Resour
     })
 }
 
-/// Browsers refuse derivatives in control flow that they cannot prove uniform. GLSL allows them,
-/// and naga's writer drops the `diagnostic` rules by which a WGSL source did.
-fn with_uniformity_rules_off(text: String, module: &Module, source: Source) -> String {
-    let is_glsl_fragment =
-        source == Source::Spirv && module.entry_points.iter().any(|entry| entry.stage == naga::ShaderStage::Fragment);
-    if is_glsl_fragment || !module.diagnostic_filters.is_empty() {
-        format!("diagnostic(off, derivative_uniformity);\n{text}")
-    } else {
-        text
+fn with_directives(mut text: String, module: &Module, source: Source) -> String {
+    // Browsers refuse derivatives in control flow that they cannot prove uniform. GLSL allows them,
+    // and naga's writer drops the `diagnostic` rules by which a WGSL source did.
+    let has_fragment = module.entry_points.iter().any(|entry| entry.stage == ShaderStage::Fragment);
+    if has_fragment && (source == Source::Spirv || !module.diagnostic_filters.is_empty()) {
+        text.insert_str(0, "diagnostic(off, derivative_uniformity);\n");
     }
+    // naga overlooks a 16-bit float that only an expression has.
+    if !text.contains("enable f16;") && regex!(r"[< (]f16[>(]|[ (-][0-9.]+h[ ,;)]").is_match(&text) {
+        text.insert_str(0, "enable f16;\n");
+    }
+    text
 }

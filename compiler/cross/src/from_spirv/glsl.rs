@@ -1,6 +1,7 @@
 //! SPIR-V to GLSL and ESSL.
 
 use super::{
+    lower::Editor,
     outline::{Entry, Outline, is_ray_tracing},
     shader::{Shader, Variable, finished_text},
 };
@@ -35,6 +36,11 @@ const SPARE_UNITS_BEFORE_FRAGMENT: u32 = 72;
 type Declared = Vec<(Handle<VariableId>, Placed)>;
 
 pub fn write(module: &Outline, flavour: Flavour, options: &TranslationOptions) -> Result<Written, Refusal> {
+    if module.has(Capability::DemoteToHelperInvocation) && !flavour.vulkan {
+        let mut editor = Editor::open(module.words)?;
+        editor.use_plain_discard();
+        return write(&Outline::of(&editor.finish())?, flavour, options);
+    }
     let files = module.entries.iter().map(|entry| write_entry(module, entry, flavour, options));
     Written::each(flavour.slots(options).api, flavour.version, files)
 }
@@ -48,6 +54,9 @@ pub fn write_entry(
     if !flavour.vulkan {
         module.refuse_stages(|stage| is_ray_tracing(stage) || flavour.es && stage.needs_vulkan_1_2())?;
         module.refuse(&VULKAN_FEATURES, flavour.version)?;
+    }
+    if flavour.es && module.has(Capability::Float16) {
+        return Err(Refusal::lacks("16-bit floats (f16)"));
     }
     let slots = flavour.slots(options);
     let mut shader = Shader::<Glsl>::open(module, entry)?;
@@ -78,7 +87,8 @@ pub fn write_entry(
     settings.enable_420pack_extension = false;
     settings.common.fixup_clipspace = options.remap_depth && !flavour.vulkan;
     let artifact = shader.compiler.compile(&settings)?;
-    let text = finished_text(&artifact)?;
+    // SPIRV-Cross has no name for this built-in.
+    let text = finished_text(&artifact)?.replace("gl_BuiltIn_5352", "gl_GeometryIndexEXT");
     check(&text, entry.stage, flavour)?;
 
     for (id, placed) in declared.iter_mut().filter(|_| !flavour.vulkan) {

@@ -20,7 +20,8 @@ use spirv_cross2::{
 use std::collections::HashMap;
 
 /// Features that SPIRV-Cross would write for a shader model without them, and the first that has each.
-const FEATURES: [(Capability, &str, u16); 13] = [
+const FEATURES: &[(Capability, &str, u16)] = &[
+    (Capability::DescriptorHeapEXT, "descriptor heaps", u16::MAX),
     (Capability::Int64, "64-bit integers", 60),
     (Capability::MultiView, "multiview", 61),
     (Capability::Float16, "16-bit floats", 62),
@@ -42,7 +43,7 @@ const WORKGROUP_COUNT_SET: u32 = u32::MAX - 1;
 pub fn write(module: &Outline, version: HlslVersion, options: &TranslationOptions) -> Result<Written, Refusal> {
     module
         .refuse_stages(|stage| matches!(stage, Stage::TessControl | Stage::TessEvaluation) || is_ray_tracing(stage))?;
-    module.refuse(&FEATURES, version.number())?;
+    module.refuse(FEATURES, version.number())?;
     module.refuse_large_points()?;
     let slots = Slots { api: direct3d_of(version), target: Emit::Hlsl, overrides: &options.slots };
     Written::each(slots.api, version, module.entries.iter().map(|entry| write_entry(module, entry, version, slots)))

@@ -2,11 +2,13 @@
 
 pub mod glsl;
 mod hlsl;
+mod lower;
 mod msl;
 mod outline;
 mod shader;
 mod wgsl;
 
+pub use lower::Editor;
 pub use outline::Outline;
 
 use crate::{RunPasses, glsl::choose_flavour, mapping::Written, refusal::Refusal, versions};
@@ -27,7 +29,8 @@ pub fn translate(
             let write = |dialect| choose_flavour(target, dialect, options, |to| glsl::write(&module, to, options));
             let is_open = target == Emit::Glsl && options.glsl_dialect.is_none() && options.glsl_version.is_none();
             match write(options.glsl_dialect) {
-                Err(reason @ Refusal::Feature(_)) if is_open => write(Some(GlslDialect::Vulkan)).map_err(|_| reason),
+                Err(reason @ Refusal::Feature(_)) if is_open => write(Some(GlslDialect::Vulkan))
+                    .map_err(|other| Refusal::feature(format!("for OpenGL, {reason}; for Vulkan, {other}"))),
                 settled => settled,
             }
         }

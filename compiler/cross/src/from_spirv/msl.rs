@@ -19,7 +19,8 @@ use spirv_cross2::{
 use std::collections::HashMap;
 
 /// Features that SPIRV-Cross would write for a version without them, and the first that has each.
-const FEATURES: [(Capability, &str, u16); 8] = [
+const FEATURES: &[(Capability, &str, u16)] = &[
+    (Capability::DescriptorHeapEXT, "descriptor heaps", u16::MAX),
     (Capability::RuntimeDescriptorArray, "arrays of resources without a length", 30),
     (Capability::MeshShadingEXT, "mesh shading", 30),
     (Capability::RayQueryKHR, "ray queries", 24),
@@ -39,7 +40,7 @@ const OUTPUT: (&str, u32) = ("spvOut", 28);
 
 pub fn write(module: &Outline, version: MslVersion, options: &TranslationOptions) -> Result<Written, Refusal> {
     module.refuse_stages(|stage| stage == Stage::Geometry || is_ray_tracing(stage))?;
-    module.refuse(&FEATURES, version.number())?;
+    module.refuse(FEATURES, version.number())?;
     Written::each(Api::Metal, version, module.entries.iter().map(|entry| write_entry(module, entry, version, options)))
 }
 

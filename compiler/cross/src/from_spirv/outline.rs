@@ -7,7 +7,7 @@ use shaderd_model::Stage;
 use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op};
 use std::collections::{HashMap, HashSet};
 
-const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
 
 pub struct Entry {
     pub name: String,
@@ -25,7 +25,7 @@ pub struct Outline<'a> {
 }
 
 /// Each instruction's opcode, if known, and its operands.
-fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
+pub fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
     let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
     std::iter::from_fn(move || {
         let (instruction, after) = rest.split_at_checked((rest.first()? >> 16) as usize)?;
@@ -82,6 +82,10 @@ impl<'a> Outline<'a> {
         self.texel_buffers.contains(&type_id)
     }
 
+    pub fn uses(&self, op: Op) -> bool {
+        instructions(self.words).any(|(found, _)| found == Some(op))
+    }
+
     pub fn has(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability)
     }
@@ -102,7 +106,8 @@ impl<'a> Outline<'a> {
     }
 
     /// Direct3D and WebGPU draw every point one pixel wide, so only a size of 1 survives there.
-    pub fn refuse_large_points(&self) -> Result<(), Refusal> {
+    /// Returns the pointers to the size.
+    pub fn refuse_large_points(&self) -> Result<HashSet<u32>, Refusal> {
         const POINT_SIZE: [u32; 2] = [Decoration::BuiltIn as u32, BuiltIn::PointSize as u32];
         let mut constants = HashMap::new();
         // Types and pointers that lead to the block with the point size, and its index there.
@@ -132,7 +137,7 @@ impl<'a> Outline<'a> {
                 _ => {}
             }
         }
-        Ok(())
+        Ok(sizes)
     }
 
     /// Whether an access chain into the built-in block goes on past the member, as `gl_Position.y` does.

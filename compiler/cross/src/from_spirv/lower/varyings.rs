@@ -1,0 +1,196 @@
+//! WGSL passes only scalars and vectors between stages. So each block, array or matrix becomes a
+//! private variable, copied from or to one varying for each location by a new entry function.
+
+use super::{Editor, first_id, statement};
+use rspirv::dr::{Instruction, Operand};
+use spirv::{Decoration, Op, StorageClass, Word};
+use std::collections::{HashMap, HashSet};
+
+/// Where the next part of a composite goes.
+#[derive(Clone)]
+struct Place {
+    name: String,
+    location: u32,
+    /// Interpolation and the like, each with its operands.
+    decorations: Vec<Vec<Operand>>,
+}
+
+/// A composite's parts, down to the new variables.
+enum Part {
+    Varying { ty: Word, variable: Word },
+    Composite { ty: Word, parts: Vec<Part> },
+}
+
+impl Editor {
+    pub fn flatten_varyings(&mut self) {
+        let composites: Vec<_> =
+            self.module.types_global_values.iter().filter_map(|i| self.composite_varying(i)).collect();
+        let mut flattened = HashMap::new();
+        for &(variable, class, ty) in &composites {
+            let mut place = Place { name: String::new(), location: 0, decorations: Vec::new() };
+            self.refine(&mut place, &[Operand::IdRef(variable)]);
+            flattened.insert(variable, (class, self.flatten(ty, class, &mut place)));
+        }
+        self.make_private(flattened.keys().copied().collect());
+        for index in 0..self.module.entry_points.len() {
+            self.wrap_entry_point(index, &flattened);
+        }
+    }
+
+    /// The id, class and type of a variable that needs flattening.
+    fn composite_varying(&self, variable: &Instruction) -> Option<(Word, StorageClass, Word)> {
+        let pointer = self.globals.get(&variable.result_type?).filter(|_| variable.class.opcode == Op::Variable)?;
+        let [Operand::StorageClass(class @ (StorageClass::Input | StorageClass::Output)), Operand::IdRef(ty)] =
+            pointer.operands[..]
+        else {
+            return None;
+        };
+        let id = variable.result_id?;
+        let is_built_in = self.module.annotations.iter().any(|annotation| {
+            [Some(id), Some(ty)].contains(&first_id(annotation))
+                && annotation.operands.contains(&Operand::Decoration(Decoration::BuiltIn))
+        });
+        (!is_built_in && self.parts(ty).is_some()).then_some((id, class, ty))
+    }
+
+    /// Adds what the module says of `subject`, which is a variable, or a struct and a member's index.
+    fn refine(&self, place: &mut Place, subject: &[Operand]) {
+        for instruction in self.module.debug_names.iter().chain(&self.module.annotations) {
+            match instruction.operands.strip_prefix(subject) {
+                Some([Operand::LiteralString(name)]) => place.name.clone_from(name),
+                Some([Operand::Decoration(Decoration::Location), Operand::LiteralBit32(at)]) => place.location = *at,
+                Some(decoration @ [Operand::Decoration(_), ..]) => place.decorations.push(decoration.to_vec()),
+                _ => {}
+            }
+        }
+    }
+
+    fn flatten(&mut self, ty: Word, class: StorageClass, place: &mut Place) -> Part {
+        let Some(types) = self.parts(ty) else {
+            return Part::Varying { ty, variable: self.add_varying(ty, class, place) };
+        };
+        let parts = (0..).zip(types).map(|(index, part)| {
+            let mut inner = place.clone();
+            self.refine(&mut inner, &[Operand::IdRef(ty), Operand::LiteralBit32(index)]);
+            let part = self.flatten(part, class, &mut inner);
+            place.location = inner.location;
+            part
+        });
+        Part::Composite { ty, parts: parts.collect() }
+    }
+
+    fn add_varying(&mut self, ty: Word, class: StorageClass, place: &mut Place) -> Word {
+        let pointer = self.pointer_to(ty, class);
+        let variable = self.add_global(Op::Variable, Some(pointer), vec![Operand::StorageClass(class)]);
+        let about_it = |op, rest: &[Operand]| statement(op, [&[Operand::IdRef(variable)], rest].concat());
+        let location = vec![Operand::Decoration(Decoration::Location), Operand::LiteralBit32(place.location)];
+        let decorations = place.decorations.iter().chain([&location]);
+        self.module.annotations.extend(decorations.map(|decoration| about_it(Op::Decorate, decoration)));
+        self.module.debug_names.push(about_it(Op::Name, &[place.name.as_str().into()]));
+        place.location += 1;
+        variable
+    }
+
+    fn pointer_to(&mut self, ty: Word, class: StorageClass) -> Word {
+        self.find_or_add_type(Op::TypePointer, vec![Operand::StorageClass(class), Operand::IdRef(ty)])
+    }
+
+    fn private_pointer(&mut self, pointer: Option<Word>) -> Option<Word> {
+        let pointee = self.globals.get(&pointer?)?.operands.get(1)?.id_ref_any()?;
+        Some(self.pointer_to(pointee, StorageClass::Private))
+    }
+
+    fn make_private(&mut self, mut pointers: HashSet<Word>) {
+        // Members keep no location or interpolation, or naga would take their struct for a stage's output.
+        self.module.annotations.retain(|annotation| {
+            let is_located_member = annotation.class.opcode == Op::MemberDecorate
+                && annotation.operands.contains(&Operand::Decoration(Decoration::Location));
+            !is_located_member && !first_id(annotation).is_some_and(|id| pointers.contains(&id))
+        });
+        for index in 0..self.module.types_global_values.len() {
+            let variable = &self.module.types_global_values[index];
+            if variable.result_id.is_some_and(|id| pointers.contains(&id)) {
+                let pointer = self.private_pointer(variable.result_type);
+                let variable = &mut self.module.types_global_values[index];
+                variable.result_type = pointer;
+                variable.operands[0] = Operand::StorageClass(StorageClass::Private);
+            }
+        }
+        self.rewrite(|editor, mut instruction, code| {
+            let is_chain = matches!(instruction.class.opcode, Op::AccessChain | Op::InBoundsAccessChain);
+            if is_chain && first_id(&instruction).is_some_and(|base| pointers.contains(&base)) {
+                instruction.result_type = editor.private_pointer(instruction.result_type);
+                pointers.extend(instruction.result_id);
+            }
+            code.push(instruction);
+        });
+    }
+
+    fn wrap_entry_point(&mut self, index: usize, flattened: &HashMap<Word, (StorageClass, Part)>) {
+        let mut operands = self.module.entry_points[index].operands.clone();
+        let [_, Operand::IdRef(body), _, ref interface @ ..] = operands[..] else { return };
+        let own: Vec<_> = interface.iter().filter_map(|id| flattened.get_key_value(&id.id_ref_any()?)).collect();
+        if own.is_empty() {
+            return;
+        }
+        // Before SPIR-V 1.4, an interface lists no private variables.
+        if self.module.header.as_ref().is_some_and(|header| header.version() < (1, 4)) {
+            operands.retain(|operand| !operand.id_ref_any().is_some_and(|id| flattened.contains_key(&id)));
+        }
+
+        let (mut code, mut after) = (Vec::new(), Vec::new());
+        for (&private, (class, part)) in own {
+            if *class == StorageClass::Input {
+                let value = self.gather(&mut code, part, &mut operands);
+                code.push(statement(Op::Store, vec![Operand::IdRef(private), Operand::IdRef(value)]));
+            } else {
+                let value = self.compute(&mut after, Op::Load, part.ty(), vec![Operand::IdRef(private)]);
+                self.scatter(&mut after, part, value, &mut operands);
+            }
+        }
+        self.call(&mut code, body);
+        code.extend(after.into_iter().chain([statement(Op::Return, vec![])]));
+        let wrapper = Operand::IdRef(self.add_function(code));
+        for mode in self.module.execution_modes.iter_mut().filter(|mode| first_id(mode) == Some(body)) {
+            mode.operands[0] = wrapper.clone();
+        }
+        operands[1] = wrapper;
+        self.module.entry_points[index].operands = operands;
+    }
+
+    fn gather(&mut self, code: &mut Vec<Instruction>, part: &Part, interface: &mut Vec<Operand>) -> Word {
+        match part {
+            Part::Varying { ty, variable } => {
+                interface.push(Operand::IdRef(*variable));
+                self.compute(code, Op::Load, *ty, vec![Operand::IdRef(*variable)])
+            }
+            Part::Composite { ty, parts } => {
+                let values = parts.iter().map(|part| Operand::IdRef(self.gather(code, part, interface))).collect();
+                self.compute(code, Op::CompositeConstruct, *ty, values)
+            }
+        }
+    }
+
+    fn scatter(&mut self, code: &mut Vec<Instruction>, part: &Part, value: Word, interface: &mut Vec<Operand>) {
+        match part {
+            Part::Varying { variable, .. } => {
+                interface.push(Operand::IdRef(*variable));
+                code.push(statement(Op::Store, vec![Operand::IdRef(*variable), Operand::IdRef(value)]));
+            }
+            Part::Composite { parts, .. } => {
+                for (index, part) in (0..).zip(parts) {
+                    let operands = vec![Operand::IdRef(value), Operand::LiteralBit32(index)];
+                    let inner = self.compute(code, Op::CompositeExtract, part.ty(), operands);
+                    self.scatter(code, part, inner, interface);
+                }
+            }
+        }
+    }
+}
+
+impl Part {
+    fn ty(&self) -> Word {
+        let (Self::Varying { ty, .. } | Self::Composite { ty, .. }) = self;
+        *ty
+    }
+}
