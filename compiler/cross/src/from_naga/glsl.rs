@@ -4,7 +4,7 @@
 //! goes to SPIR-V and SPIRV-Cross has a try.
 
 use super::{
-    layout,
+    layout, padding,
     program::{BOUNDS_CHECKS, Program, stage_of},
 };
 use crate::{
@@ -52,8 +52,9 @@ fn write_directly(
     if flavour.vulkan || version.supports_explicit_locations() != flavour.locates_varyings() {
         return Err(Refusal::lacks("this flavour through naga"));
     }
-    let program = Program::new(module, glsl::supported_capabilities())?;
-    layout::check_glsl(&program.module)?;
+    let mut program = Program::new(module, glsl::supported_capabilities())?;
+    let gaps = layout::glsl_gaps(&program.module)?;
+    padding::mark_padded_structs(&mut program.module, &gaps);
     let entry = &program.module.entry_points[0];
     let stage = stage_of(entry);
     let mut placed = program.assign(0, flavour.slots(options))?;
@@ -92,6 +93,7 @@ fn write_directly(
     }
     // naga asks a storage image for its layers as if it had levels.
     let text = regex!(r"imageSize\(([^(), ]+), 0\)").replace_all(&text, "imageSize($1)").into_owned();
+    let text = padding::with_filler_members(text, &gaps);
     check(&text, stage, flavour)?;
     Ok((text, EntryPoint::new(&entry.name, "main", stage, placed.into_iter().map(|(_, placed)| placed).collect())))
 }
@@ -121,9 +123,15 @@ fn write_through_spirv(
     let outline = Outline::of(&words)?;
     // The depth was remapped in naga's IR.
     let options = TranslationOptions { remap_depth: false, ..options.clone() };
-    from_spirv::glsl::write_entry(&outline, &outline.entries[0], flavour, &options).map_err(|refusal| {
-        // SPIRV-Cross would advise an option that we do not have.
-        let is_about_layout = refusal.to_string().contains("cannot be expressed");
-        layout::check_glsl(&program.module).err().filter(|_| is_about_layout).unwrap_or(refusal)
-    })
+    let (text, mut entry) =
+        from_spirv::glsl::write_entry(&outline, &outline.entries[0], flavour, &options).map_err(|refusal| {
+            // SPIRV-Cross would name neither the buffer nor a remedy that we offer.
+            let is_about_layout = refusal.to_string().contains("cannot be expressed");
+            layout::glsl_gaps(&program.module).err().filter(|_| is_about_layout).unwrap_or(refusal)
+        })?;
+    // naga's SPIR-V wraps the push constants in a struct of one member.
+    for placed in entry.resources.iter_mut().filter(|placed| placed.resource.kind == Kind::PushConstants) {
+        placed.identifier = placed.identifier.take().map(|name| name + "._m0");
+    }
+    Ok((text, entry))
 }

@@ -20,7 +20,7 @@ use naga::{
 };
 use regex::Captures;
 use shaderd_model::{Emit, HlslVersion, TranslationOptions};
-use std::borrow::Cow;
+use std::collections::HashSet;
 
 /// What naga would write for a shader model without it, and the first that has it.
 const FEATURES: [(Capabilities, u16); 10] = [
@@ -71,8 +71,9 @@ pub fn write(module: &Module, version: HlslVersion, options: &TranslationOptions
     for (entry, name) in entry_points.iter_mut().zip(names.entry_point_names) {
         entry.translated_name = name.map_err(Refusal::caused_by)?;
     }
-    let text = with_plain_workgroup_count(&with_registers(&with_plain_samplers(&text, &numbered), &numbered));
-    Ok(Written::one(slots.api, Some(version.to_string()), with_texcoords(&text), entry_points))
+    let text = with_registers(&with_plain_samplers(&text, &numbered), &numbered);
+    let text = without_repeated_helpers(&with_texcoords(&with_plain_workgroup_count(&text)));
+    Ok(Written::one(slots.api, Some(version.to_string()), text, entry_points))
 }
 
 fn reads_workgroup_count(module: &Module, entry: &naga::EntryPoint) -> bool {
@@ -124,12 +125,13 @@ fn lookup<'a>(numbered: &'a [Placed], number: &str) -> &'a Placed {
     &numbered[number.parse::<usize>().expect("naga writes the register that it was given")]
 }
 
-fn with_registers<'a>(text: &'a str, numbered: &[Placed]) -> Cow<'a, str> {
-    regex!(r": register\([btus]([0-9]+)\)").replace_all(text, |found: &Captures| {
+fn with_registers(text: &str, numbered: &[Placed]) -> String {
+    let placed = |found: &Captures| {
         let slot = lookup(numbered, &found[1]).slots[0];
         let space = slot.space.map(|space| format!(", space{space}")).unwrap_or_default();
         format!(": register({}{}{space})", slot.table.register(), slot.index)
-    })
+    };
+    regex!(r": register\([btus]([0-9]+)\)").replace_all(text, placed).into_owned()
 }
 
 /// naga's buffer for the workgroup count also offsets the vertex and instance index, which must not
@@ -144,6 +146,15 @@ fn with_plain_workgroup_count(text: &str) -> String {
 
 fn with_texcoords(text: &str) -> String {
     regex!(r" : LOC([0-9]+)([;,)])").replace_all(text, " : TEXCOORD$1$2").into_owned()
+}
+
+/// naga defines a helper for each of its types, and several of those can be one type in HLSL.
+fn without_repeated_helpers(text: &str) -> String {
+    let mut signatures = HashSet::new();
+    let once =
+        |found: &Captures| if signatures.insert(found[1].to_owned()) { found[0].to_owned() } else { String::new() };
+    let helper = regex!(r"(?m)^([^ \n]+ (?:Naga|ZeroValue)[^\n]*\))[ \n]\{\n(?: [^\n]*\n)*\}\n");
+    helper.replace_all(text, once).into_owned()
 }
 
 fn shader_model(version: HlslVersion) -> ShaderModel {

@@ -1,9 +1,10 @@
 //! SPIR-V to GLSL and ESSL.
 
 use super::{
+    leftovers::refuse_placeholders,
     lower::Editor,
     outline::{Entry, Outline, is_ray_tracing},
-    shader::{Shader, Variable, finished_text},
+    shader::{Shader, Variable},
 };
 use crate::{
     glsl::{Flavour, check, push_constants_name},
@@ -88,7 +89,8 @@ pub fn write_entry(
     settings.common.fixup_clipspace = options.remap_depth && !flavour.vulkan;
     let artifact = shader.compiler.compile(&settings)?;
     // SPIRV-Cross has no name for this built-in.
-    let text = finished_text(&artifact)?.replace("gl_BuiltIn_5352", "gl_GeometryIndexEXT");
+    let text = artifact.to_string().replace("gl_BuiltIn_5352", "gl_GeometryIndexEXT");
+    refuse_placeholders(&text)?;
     check(&text, entry.stage, flavour)?;
 
     for (id, placed) in declared.iter_mut().filter(|_| !flavour.vulkan) {

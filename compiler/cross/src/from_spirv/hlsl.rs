@@ -1,8 +1,9 @@
 //! SPIR-V to HLSL.
 
 use super::{
+    leftovers::{amend_hlsl, refuse_glsl_calls, refuse_placeholders},
     outline::{Entry, Outline, is_ray_tracing},
-    shader::{Shader, finished_text},
+    shader::Shader,
 };
 use crate::{
     mapping::{EntryPoint, Written},
@@ -31,6 +32,8 @@ const FEATURES: &[(Capability, &str, u16)] = &[
     (Capability::MeshShadingEXT, "mesh shading", 65),
     (Capability::RayQueryKHR, "ray queries", 65),
     (Capability::Int64Atomics, "64-bit atomics", 66),
+    (Capability::LongVectorEXT, "vectors of more than four components", u16::MAX),
+    (Capability::WorkgroupMemoryExplicitLayoutKHR, "blocks in shared memory", u16::MAX),
     (Capability::Int8, "8-bit integers", u16::MAX),
     (Capability::StorageBuffer8BitAccess, "8-bit values in buffers", u16::MAX),
     (Capability::PhysicalStorageBufferAddresses, "buffer references", u16::MAX),
@@ -79,9 +82,12 @@ fn write_entry(
     settings.point_size_compat = true;
     settings.point_coord_compat = true;
     let artifact = shader.compiler.compile(&settings)?;
+    let text = amend_hlsl(artifact.to_string())?;
+    refuse_placeholders(&text)?;
+    refuse_glsl_calls(&text)?;
     let renamed = artifact.cleansed_entry_point_name(entry.name.as_str(), entry.model)?;
     let described = EntryPoint::new(&entry.name, renamed.as_deref().unwrap_or(&entry.name), entry.stage, resources);
-    Ok((merge_aliased_buffers(finished_text(&artifact)?), described))
+    Ok((merge_aliased_buffers(&text), described))
 }
 
 /// SPIRV-Cross keeps one target for each binding, so resources that share a binding are merged.
@@ -109,7 +115,7 @@ fn bind_targets(resources: &[Placed]) -> HashMap<ResourceBinding, BindTarget> {
 
 /// GLSL views one buffer as several types by declaring its binding again, but HLSL allows one
 /// declaration for each register. Its buffers have no types, so later ones become names for the first.
-fn merge_aliased_buffers(text: String) -> String {
+fn merge_aliased_buffers(text: &str) -> String {
     let mut first_at = HashMap::new();
     let mut merged = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {

@@ -2,6 +2,7 @@
 
 pub mod glsl;
 mod hlsl;
+mod leftovers;
 mod lower;
 mod msl;
 mod outline;
@@ -21,18 +22,43 @@ pub fn translate(
     options: &TranslationOptions,
 ) -> Result<Written, Refusal> {
     let module = Outline::of(words)?;
-    match target {
+    let written = match target {
         Emit::Msl => versions::choose(options.msl_version, |version| msl::write(&module, version, options)),
         Emit::Hlsl => versions::choose(options.hlsl_version, |version| hlsl::write(&module, version, options)),
         Emit::Wgsl => wgsl::write(&module, run_passes, options),
-        _ => {
-            let write = |dialect| choose_flavour(target, dialect, options, |to| glsl::write(&module, to, options));
-            let is_open = target == Emit::Glsl && options.glsl_dialect.is_none() && options.glsl_version.is_none();
-            match write(options.glsl_dialect) {
-                Err(reason @ Refusal::Feature(_)) if is_open => write(Some(GlslDialect::Vulkan))
-                    .map_err(|other| Refusal::feature(format!("for OpenGL, {reason}; for Vulkan, {other}"))),
-                settled => settled,
-            }
+        _ => write_glsl(&module, target, options),
+    };
+    written.map_err(|refusal| with_suspects(refusal, &module))
+}
+
+fn write_glsl(module: &Outline, target: Emit, options: &TranslationOptions) -> Result<Written, Refusal> {
+    let write = |dialect| choose_flavour(target, dialect, options, |flavour| glsl::write(module, flavour, options));
+    let is_dialect_open = target == Emit::Glsl && options.glsl_dialect.is_none() && options.glsl_version.is_none();
+    match write(options.glsl_dialect) {
+        Err(Refusal::Feature(reason)) if is_dialect_open => {
+            write(Some(GlslDialect::Vulkan)).map_err(|other| match other {
+                Refusal::Feature(same) if same == reason => Refusal::Feature(reason),
+                other => Refusal::feature(format!("for OpenGL, {reason}; for Vulkan, {other}")),
+            })
         }
+        settled => settled,
+    }
+}
+
+/// An instruction that SPIRV-Cross does not know trips it up later, with a message that names no feature.
+fn with_suspects(refusal: Refusal, module: &Outline) -> Refusal {
+    const CONFUSED: [&str; 5] = [
+        "Cannot resolve expression type",
+        "no default expression representation",
+        "Currently no block",
+        "Bad cast",
+        "nullptr",
+    ];
+    let suspects: Vec<_> = module.extension_capabilities().map(|capability| format!("{capability:?}")).collect();
+    match refusal {
+        Refusal::Feature(reason) if !suspects.is_empty() && CONFUSED.iter().any(|text| reason.contains(text)) => {
+            Refusal::lacks(format_args!("one of the capabilities {} ({reason})", suspects.join(", ")))
+        }
+        other => other,
     }
 }

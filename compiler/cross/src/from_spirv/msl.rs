@@ -1,8 +1,9 @@
 //! SPIR-V to Metal.
 
 use super::{
+    leftovers::{refuse_glsl_calls, refuse_placeholders},
     outline::{Entry, Outline, is_ray_tracing},
-    shader::{Shader, finished_text},
+    shader::Shader,
 };
 use crate::{
     mapping::{EntryPoint, Written},
@@ -24,6 +25,7 @@ const FEATURES: &[(Capability, &str, u16)] = &[
     (Capability::RuntimeDescriptorArray, "arrays of resources without a length", 30),
     (Capability::MeshShadingEXT, "mesh shading", 30),
     (Capability::RayQueryKHR, "ray queries", 24),
+    (Capability::LongVectorEXT, "vectors of more than four components", u16::MAX),
     (Capability::Float64, "64-bit floats (double)", u16::MAX),
     (Capability::MeshShadingNV, "GL_NV_mesh_shader", u16::MAX),
     (Capability::FragmentShadingRateKHR, "fragment shading rates", u16::MAX),
@@ -63,7 +65,9 @@ fn write_entry(
     let mut settings = settings(module, version, options.msl_platform);
     settings.buffer_size_buffer_index = sizes.slots[0].index;
     let artifact = shader.compiler.compile(&settings)?;
-    let text = finished_text(&artifact)?;
+    let text = artifact.to_string();
+    refuse_placeholders(&text)?;
+    refuse_glsl_calls(&text)?;
 
     if artifact.buffer_requirements().needs_buffer_size_buffer {
         resources.push(sizes);

@@ -86,6 +86,11 @@ impl<'a> Outline<'a> {
         instructions(self.words).any(|(found, _)| found == Some(op))
     }
 
+    pub fn extension_capabilities(&self) -> impl Iterator<Item = Capability> {
+        const FIRST_FROM_AN_EXTENSION: u32 = 4096;
+        self.capabilities.iter().copied().filter(|&capability| capability as u32 >= FIRST_FROM_AN_EXTENSION)
+    }
+
     pub fn has(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability)
     }

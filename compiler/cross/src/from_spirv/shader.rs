@@ -9,7 +9,7 @@ use shaderd_model::SlotKey;
 use spirv::Decoration;
 use spirv_cross2::{
     Compiler, Module,
-    compile::{CompilableTarget, CompiledArtifact},
+    compile::CompilableTarget,
     handle::{Handle, TypeId, VariableId},
     reflect::{self, ResourceType, ShaderResources},
 };
@@ -97,17 +97,4 @@ impl<T: CompilableTarget> Shader<T> {
     fn is_read_only(&self, buffer: Handle<VariableId>) -> Result<bool, Refusal> {
         Ok(self.compiler.buffer_block_decorations(buffer)?.is_some_and(|all| all.contains(&Decoration::NonWritable)))
     }
-}
-
-/// SPIRV-Cross writes a placeholder for some of what it cannot translate, and reports success.
-pub fn finished_text<T>(artifact: &CompiledArtifact<T>) -> Result<String, Refusal> {
-    const PLACEHOLDERS: [&str; 4] = ["// unimplemented ", "unsupported-built-in", "unknown_texture", "???"];
-    let text: &str = artifact.as_ref();
-    let Some(at) = PLACEHOLDERS.iter().find_map(|placeholder| text.find(placeholder)) else {
-        return Ok(text.to_owned());
-    };
-    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
-    let line = text[start..].lines().next().unwrap_or_default().trim();
-    let opcode = line.strip_prefix("// unimplemented op ").and_then(|number| spirv::Op::from_u32(number.parse().ok()?));
-    Err(Refusal::lacks(opcode.map_or_else(|| format!("`{line}`"), |opcode| format!("Op{opcode:?}"))))
 }
