@@ -98,7 +98,7 @@ fn with_plain_samplers(text: &str, numbered: &[Placed]) -> String {
         let index_end = prefix.end + closing_bracket(&text[prefix.end..]);
         text.remove(index_end);
         text.replace_range(prefix, &format!("{name}["));
-        let constant = format!("\nstatic const uint {name} = ");
+        let constant = format!("static const uint {name} = ");
         if let Some((before, rest)) = text.split_once(&constant)
             && let Some((number, after)) = rest.split_once(';')
         {
@@ -106,7 +106,7 @@ fn with_plain_samplers(text: &str, numbered: &[Placed]) -> String {
                 Count::Array(length) => length.to_string(),
                 _ => String::new(),
             };
-            text = format!("{before}\n{kind} {name}[{length}] : register(s{number});{after}");
+            text = format!("{before}{kind} {name}[{length}] : register(s{number});{after}");
         }
     }
     text

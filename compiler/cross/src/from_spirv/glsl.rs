@@ -64,6 +64,7 @@ pub fn write_entry(
     let placed = slots.assign(shader.variables.iter().map(|variable| variable.resource.clone()))?;
     let mut declared: Declared = shader.variables.iter().map(|variable| variable.id).zip(placed).collect();
     shader.hide_unused()?;
+    name_the_nameless(&mut shader)?;
     if flavour.vulkan {
         shader.compiler.add_header_line("// GLSL for Vulkan, not OpenGL.")?;
     } else {
@@ -146,6 +147,24 @@ fn combine_samplers(
     combined.extend(declared.into_iter().filter(|(id, placed)| !is_replaced(*id, placed)));
     slots.check_overlaps(&combined.iter().map(|(_, placed)| placed.clone()).collect::<Vec<_>>())?;
     Ok(combined)
+}
+
+/// SPIRV-Cross would name them by id, and unrelated ones in two stages could then clash.
+fn name_the_nameless(shader: &mut Shader<Glsl>) -> Result<(), Refusal> {
+    let opaque = shader.variables.iter().filter(|variable| !is_block(variable.resource.kind));
+    let mut names: Vec<_> = opaque.map(|variable| (variable.id, variable.resource.name.clone())).collect();
+    for (varyings, prefix) in [(ResourceType::StageInput, "in"), (ResourceType::StageOutput, "out")] {
+        for varying in shader.used(varyings)? {
+            let location = shader.literal(varying.id, Decoration::Location)?;
+            names.extend(location.map(|location| (varying.id, format!("{prefix}_location{location}"))));
+        }
+    }
+    for (id, name) in names {
+        if shader.compiler.name(id)?.is_none() {
+            shader.compiler.set_name(id, name)?;
+        }
+    }
+    Ok(())
 }
 
 /// Vulkan lets two stages give one name to different blocks. OpenGL would refuse to link them.

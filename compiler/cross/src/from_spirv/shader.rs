@@ -80,8 +80,14 @@ impl<T: CompilableTarget> Shader<T> {
     }
 
     fn describe(&self, module: &Outline, found: &reflect::Resource, kind: Kind) -> Result<Resource, Refusal> {
-        let own_name = self.compiler.name(found.id)?.filter(|name| !name.is_empty());
-        let name = own_name.as_deref().unwrap_or(&found.name).to_owned();
+        let set = self.literal(found.id, Decoration::DescriptorSet)?.unwrap_or(0);
+        let binding = self.literal(found.id, Decoration::Binding)?.unwrap_or(0);
+        // A block without a name goes by its type's, and the optimiser may have stripped both.
+        let name = match self.compiler.name(found.id)?.or(self.compiler.name(found.base_type_id)?) {
+            Some(name) => name.to_string(),
+            None if kind == Kind::PushConstants => "push_constants".to_owned(),
+            None => format!("set{set}_binding{binding}"),
+        };
         let kind = match kind {
             Kind::PushConstants => return Ok(Resource::push_constants(&name)),
             Kind::StorageBuffer if self.is_read_only(found.id)? => Kind::ReadOnlyStorageBuffer,
@@ -89,8 +95,6 @@ impl<T: CompilableTarget> Shader<T> {
             Kind::CombinedSampler if module.is_texel_buffer(found.base_type_id.id()) => Kind::Texture,
             other => other,
         };
-        let set = self.literal(found.id, Decoration::DescriptorSet)?.unwrap_or(0);
-        let binding = self.literal(found.id, Decoration::Binding)?.unwrap_or(0);
         Ok(Resource { name, key: SlotKey::Binding { set, binding }, kind, count: module.count(found.type_id.id()) })
     }
 

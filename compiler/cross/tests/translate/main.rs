@@ -1,0 +1,9 @@
+//! Translates small shaders from both source languages, and looks at the text and the mapping.
+
+mod conventions;
+mod options;
+mod refusals;
+mod repairs;
+mod round_trip;
+mod slots;
+mod support;

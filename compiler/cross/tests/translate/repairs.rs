@@ -1,0 +1,113 @@
+//! Shaders that the translators would refuse or get wrong on their own.
+
+use crate::support::{Source, Source::*, assert_contains};
+use glslang::ShaderStage::{Compute, Fragment, Geometry, Vertex};
+use serde_json::json;
+use shaderd_model::Emit::{self, Essl, Hlsl};
+
+#[test]
+fn glsl_reaches_wgsl() {
+    let cases: [(Source, &[&str]); 5] = [
+        (
+            Glsl(
+                Vertex,
+                "layout(location = 0) in mat2 turn; layout(location = 2) out Block { vec2 uv; int id; } block;
+                 void main() { gl_Position = vec4(0); gl_PointSize = 1; block.uv = turn[1]; block.id = 1; }",
+            ),
+            &["@location(1) turn", "@location(2) ", "@location(3) @interpolate(flat)"],
+        ),
+        (
+            Glsl(
+                Fragment,
+                "layout(location = 0) in Block { flat int id; noperspective float t; } block;
+                 layout(location = 0) out vec4 targets[2];
+                 void main() { targets[0] = vec4(block.id); targets[1] = vec4(block.t); }",
+            ),
+            &["@location(0) @interpolate(flat) id", "@location(1) @interpolate(linear) t", "@location(1) member"],
+        ),
+        (
+            Glsl(
+                Fragment,
+                "layout(push_constant) uniform Draw { layout(offset = 64) float a; layout(offset = 96) float b; };
+                 void main() { gl_FragDepth = a + b; }",
+            ),
+            &["@size(64) leading_gap", "@size(32) a"],
+        ),
+        (NewGlsl(Fragment, "void main() { if (gl_FragCoord.x < 1) discard; }"), &["discard;"]),
+        (
+            Glsl(Compute, "layout(binding = 0) writeonly buffer B { uint b; }; void main() { b = 1; }"),
+            &["var<storage, read_write>"],
+        ),
+    ];
+    for (source, expected) in cases {
+        assert_contains(&source.text(Emit::Wgsl, &[]), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-opt 2025.2 or later"]
+fn wgsl_fixes_only_the_constants_that_sizes_depend_on() {
+    let text = "layout(local_size_x = 4, local_size_x_id = 0) in;
+                layout(constant_id = 1) const int count = 3;
+                layout(constant_id = 2) const float scale = 2;
+                layout(binding = 0) buffer B { float b; };
+                shared float tile[count * 2];
+                void main() { b = tile[gl_LocalInvocationIndex] * scale; }";
+    for source in [Glsl(Compute, text), NewGlsl(Compute, text)] {
+        let translation = source.to_wgsl_with_spirv_opt();
+
+        assert_eq!(translation.mapping["fixed_constants"], json!([0, 1]));
+        assert_contains(
+            &translation.files[0].1,
+            &["@workgroup_size(4, 1, 1)", "array<f32, 6>", "@id(2) override scale"],
+        );
+    }
+}
+
+#[test]
+fn discard_for_vulkan_1_3_reaches_opengl() {
+    let source = NewGlsl(Fragment, "void main() { if (gl_FragCoord.x < 1) discard; }");
+
+    assert_contains(&source.text(Essl, &[]), &["discard;"]);
+}
+
+#[test]
+fn hlsl_holds_no_glsl() {
+    let geometry = Glsl(
+        Geometry,
+        "layout(lines) in; layout(points, max_vertices = 1) out;
+         void main() { gl_Position = gl_in[1].gl_Position; EmitVertex(); }",
+    );
+    let printing =
+        Glsl(Compute, "#extension GL_EXT_debug_printf : require\nvoid main() { debugPrintfEXT(\"%d\", 1); }");
+
+    assert_contains(&geometry.text(Hlsl, &[]), &["gl_Position = gl_PositionIn[1];"]);
+    assert!(!printing.text(Hlsl, &[]).contains("debugPrintf"));
+}
+
+#[test]
+fn hlsl_declares_each_register_and_helper_once() {
+    let aliases = Glsl(
+        Compute,
+        "layout(binding = 0) buffer A { uint v; } a; layout(binding = 0) buffer B { float v; } b; void main() { b.v = a.v; }",
+    );
+    let formats = Wgsl(
+        "@group(0) @binding(0) var a: texture_storage_2d<r32float, write>;
+         @group(0) @binding(1) var b: texture_storage_2d<r32float, read_write>;
+         @compute @workgroup_size(1) fn main() { textureStore(a, textureDimensions(a) + textureDimensions(b), vec4f()); }",
+    );
+
+    assert_eq!(aliases.text(Hlsl, &[]).matches("register(u0, space0)").count(), 1);
+    assert_eq!(formats.text(Hlsl, &[]).matches("uint2 NagaRWDimensions2D(").count(), 1);
+}
+
+#[test]
+fn opengl_counts_the_layers_of_a_storage_image() {
+    let source = Wgsl(
+        "@group(0) @binding(0) var image: texture_storage_2d_array<r32uint, write>;
+         @compute @workgroup_size(1) fn main() { textureStore(image, vec2u(), 0, vec4u(textureNumLayers(image))); }",
+    );
+    for settings in [&[][..], &["glsl-dialect=vulkan"]] {
+        assert_contains(&source.text(Emit::Glsl, settings), &["imageSize("]);
+    }
+}

@@ -1,0 +1,100 @@
+use glslang::{
+    Compiler, CompilerOptions, Shader, ShaderInput, ShaderSource, ShaderStage, SpirvVersion, Target, VulkanVersion,
+};
+use serde_json::Value;
+use shaderd_cross::{Input, Translation, Unsupported, translate};
+use shaderd_model::{Emit, FileId, Lookup, Options, SourceFile, Sources};
+use std::{
+    io::Write,
+    process::{Command, Stdio},
+};
+
+/// A shader's text. GLSL goes without its `#version 460`.
+#[derive(Clone, Copy, Debug)]
+pub enum Source<'a> {
+    Glsl(ShaderStage, &'a str),
+    /// As glslang writes it for Vulkan 1.3.
+    NewGlsl(ShaderStage, &'a str),
+    Wgsl(&'a str),
+}
+
+impl Source<'_> {
+    pub fn spirv(self) -> Vec<u32> {
+        let (stage, text, version, spirv_version) = match self {
+            Self::Glsl(stage, text) => (stage, text, VulkanVersion::Vulkan1_2, SpirvVersion::SPIRV1_5),
+            Self::NewGlsl(stage, text) => (stage, text, VulkanVersion::Vulkan1_3, SpirvVersion::SPIRV1_6),
+            Self::Wgsl(text) => return compile_wgsl(text).spirv,
+        };
+        compile_glsl(&format!("#version 460\n{text}"), stage, Target::Vulkan { version, spirv_version })
+    }
+
+    /// Settings are `flag=value`. No SPIRV-Tools passes run, so combined samplers stay combined.
+    pub fn try_to(self, target: Emit, settings: &[&str]) -> Result<Translation, Unsupported> {
+        let mut options = Options::default();
+        for setting in settings {
+            let (name, value) = setting.split_once('=').unwrap();
+            options.translation.set(name, value).unwrap();
+        }
+        if let Self::Wgsl(text) = self {
+            let compiled = compile_wgsl(text);
+            return translate(&Input::Naga { module: &compiled.module, info: &compiled.info }, target, &options);
+        }
+        translate(&Input::Spirv { words: &self.spirv(), run_passes: &|words, _| Ok(words.to_vec()) }, target, &options)
+    }
+
+    pub fn to(self, target: Emit, settings: &[&str]) -> Translation {
+        self.try_to(target, settings).unwrap_or_else(|refusal| panic!("{refusal}\n{self:?}"))
+    }
+
+    pub fn text(self, target: Emit, settings: &[&str]) -> String {
+        self.to(target, settings).files.remove(0).1
+    }
+
+    pub fn to_wgsl_with_spirv_opt(self) -> Translation {
+        translate(&Input::Spirv { words: &self.spirv(), run_passes: &spirv_opt }, Emit::Wgsl, &Options::default())
+            .unwrap()
+    }
+}
+
+pub fn compile_glsl(text: &str, stage: ShaderStage, target: Target) -> Vec<u32> {
+    let source = ShaderSource::from(text);
+    let options = CompilerOptions { target, ..Default::default() };
+    let input = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None).unwrap();
+    Shader::new(Compiler::acquire().unwrap(), input).parse().unwrap().compile().unwrap()
+}
+
+fn compile_wgsl(text: &str) -> shaderd_wgsl::Compiled {
+    struct NoImports;
+    impl Sources for NoImports {
+        fn find(&mut self, _: Lookup) -> Result<Option<SourceFile>, String> {
+            Ok(None)
+        }
+    }
+    let (file, options) =
+        (SourceFile { id: FileId::MAIN, name: "a.wgsl".into(), text: text.into() }, Options::default());
+    shaderd_wgsl::link(&file, &options, &mut NoImports).unwrap().compile(&options).unwrap()
+}
+
+fn spirv_opt(words: &[u32], flags: &[&str]) -> Result<Vec<u32>, String> {
+    let mut command = Command::new("spirv-opt");
+    command.args(flags).args(["--skip-validation", "-", "-o", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().expect("spirv-opt is on the path");
+    let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+    child.stdin.take().unwrap().write_all(&bytes).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success(), "spirv-opt {flags:?} failed");
+    Ok(output.stdout.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
+}
+
+/// What the mapping says of the first entry point's resource with this name.
+pub fn resource<'a>(translation: &'a Translation, name: &str) -> &'a Value {
+    let resources = translation.mapping["entry_points"][0]["resources"].as_array().unwrap();
+    resources.iter().find(|resource| resource["name"] == name).unwrap_or_else(|| panic!("no {name} in {resources:?}"))
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, expected: &[&str]) {
+    for piece in expected {
+        assert!(text.contains(piece), "no `{piece}` in:\n{text}");
+    }
+}
