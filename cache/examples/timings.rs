@@ -104,8 +104,8 @@ fn time_remote(kind: Kind) {
             on_fresh_machine(&|_, remote| timed(|| assert!(fetch(remote))).1)
         });
         println!(
-            "{kind:?}, {shaders} results: empty {empty:.0?}, upload {upload:.0?}, \
-             fetch at once {together:.0?}, one by one {singly:.0?}"
+            "{kind:?}, {shaders} results: empty {empty:.0?}, upload {upload:.2?}, \
+             fetch at once {together:.2?}, one by one {singly:.2?}"
         );
     }
 }

@@ -76,9 +76,7 @@ impl Store {
         }
         drop(checking);
         copy.rewind()?;
-        let imported = self.merge_bundle(copy)?;
-        self.flush()?;
-        Ok(imported)
+        self.without_loss(|| self.merge_bundle(copy))?
     }
 
     /// Merges while it reads, so the caller must know the bytes to be sound.

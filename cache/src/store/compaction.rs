@@ -72,7 +72,7 @@ pub fn compact(shared: &Shared, keep: Keep) -> io::Result<Freed> {
         if is_sparse(segment) {
             movers.entry(segment).or_default().push(key);
         }
-        next.set(&key, location)
+        next.append(&key, location)
     })?;
     next.flush()?;
     drop(disk);

@@ -37,9 +37,7 @@ impl Disk {
         let (generation, index) = match open_index(dir) {
             Some(opened) => opened,
             None => {
-                remove_indexes(dir, None)?;
-                folder::remove(&dir.join("log"))?;
-                folder::remove(&dir.join("state"))?;
+                remove_entries(dir)?;
                 write_state(dir, 0, None)?;
                 (0, Index::open(&index_dir(dir, 0))?)
             }
@@ -91,6 +89,13 @@ impl Disk {
         let index = self.index;
         let _ = thread::Builder::new().name("cache-abandon".into()).spawn(move || drop(index));
     }
+}
+
+/// The caller must hold the folder's lock.
+pub fn remove_entries(dir: &Path) -> io::Result<()> {
+    folder::remove(&dir.join("state"))?;
+    folder::remove(&dir.join("log"))?;
+    remove_indexes(dir, None)
 }
 
 pub fn remove_indexes(dir: &Path, except: Option<u64>) -> io::Result<()> {

@@ -10,6 +10,7 @@ mod index;
 mod log;
 mod queue;
 mod record;
+mod timer_slack;
 mod transfer;
 mod upkeep;
 mod writer;
@@ -244,6 +245,7 @@ impl Store {
     fn write(&self, key: Key, kind: Kind, bytes: Vec<u8>) {
         let entry = (bytes.len() as u64 <= self.entry_limit()).then_some(Entry { key, kind, bytes });
         let mut queue = self.shared.queue.lock();
+        self.shared.signal(&mut queue);
         let must_wait = |queue: &mut Queue| queue.is_full() && !queue.stuck && !queue.closed;
         if self.shared.progress.wait_while_for(&mut queue, must_wait, PATIENCE).timed_out() {
             queue.stuck = true;

@@ -7,7 +7,7 @@ use super::writer::Writer;
 use crate::Key;
 use crate::entry::Entry;
 
-const CAPACITY_BYTES: usize = 16 << 20;
+const CAPACITY_BYTES: usize = 8 << 20;
 
 #[derive(Clone)]
 pub struct Change {
@@ -19,7 +19,7 @@ pub struct Change {
 
 impl Change {
     fn bytes(&self) -> usize {
-        200 + self.entry.as_ref().map_or(0, |entry| entry.bytes.len())
+        300 + self.entry.as_ref().map_or(0, |entry| entry.bytes.len())
     }
 }
 
@@ -37,6 +37,8 @@ pub struct Queue {
     pub signalled: bool,
     /// The writer is making no room, so nobody should wait for it.
     pub stuck: bool,
+    /// How often changes were dropped for want of room.
+    pub overflows: u64,
     pub closed: bool,
 }
 
@@ -78,6 +80,7 @@ impl Queue {
     }
 
     pub fn drop_older_half(&mut self) {
+        self.overflows += 1;
         let changes = self.snapshot();
         self.retire(&changes[..changes.len().div_ceil(2)]);
     }

@@ -41,6 +41,15 @@ impl Store {
         is_new
     }
 
+    /// Runs `write`, and fails unless all that it put has reached the disk.
+    pub(crate) fn without_loss<T>(&self, write: impl FnOnce() -> T) -> io::Result<T> {
+        let overflows = || self.shared.queue.lock().overflows;
+        let before = overflows();
+        let written = write();
+        self.flush()?;
+        if overflows() == before { Ok(written) } else { Err(io::Error::other("the cache's disk did not keep up")) }
+    }
+
     /// A nameless file on the cache's disk.
     pub(crate) fn scratch_file(&self) -> io::Result<File> {
         // Flushing brings back a folder that was deleted or is not yet made.

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::compaction::{self, Freed, Keep};
 use super::index::shorten;
 use super::writer::Writer;
-use super::{Store, folder};
+use super::{Store, disk, folder};
 
 /// Only a hung disk takes this long.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -35,7 +35,7 @@ impl Store {
 
     /// Waits until everything put so far would survive the end of this process.
     pub fn flush(&self) -> io::Result<()> {
-        self.run(|writer| writer.shared.disk()?.index.flush())
+        self.run(Writer::flush)
     }
 
     /// Removes abandoned stores and wasted space, and evicts if the cap is near.
@@ -45,7 +45,19 @@ impl Store {
 
     /// Removes abandoned stores, and every entry but those of [`Store::put_local`].
     pub fn clear(&self) -> io::Result<Freed> {
-        self.shrink(|writer| writer.compact(Keep::Recent(0)))
+        let clear = || self.shrink(|writer| writer.compact(Keep::Recent(0)));
+        match clear() {
+            // A store cannot be opened on a full disk, which is just when it needs clearing.
+            Err(full) if full.kind() == io::ErrorKind::StorageFull => {
+                let bytes_before = self.disk_bytes();
+                folder::remove_abandoned(&self.shared.stores, &self.shared.dir, 0);
+                if let Ok(_held) = folder::Lock::take(&self.shared.dir) {
+                    disk::remove_entries(&self.shared.dir)?;
+                }
+                Ok(Freed { bytes_before, ..clear()? })
+            }
+            result => result,
+        }
     }
 
     /// Checks every entry against its checksum, and removes those that fail.

@@ -193,6 +193,13 @@ impl Writer {
         if self.unmeasured_bytes >= self.shared.tick() { self.hold_cap() } else { Ok(()) }
     }
 
+    pub fn flush(&mut self) -> io::Result<()> {
+        // Changes that could not be written are still queued, and must fail the flush too.
+        let changes = self.shared.queue.lock().snapshot();
+        self.write(&changes)?;
+        self.shared.disk()?.index.flush()
+    }
+
     fn flush_if_due(&mut self) -> io::Result<()> {
         if self.flush_at.take_if(|due| *due <= Instant::now()).is_some() {
             self.shared.disk()?.index.flush()?;
@@ -205,7 +212,8 @@ impl Writer {
     pub fn hold_cap(&mut self) -> io::Result<()> {
         self.unmeasured_bytes = 0;
         let keep = compaction::make_room(&self.shared);
-        if keep != Keep::All || self.shared.disk()?.index_bytes() > 2 * self.lean_index_bytes + (16 << 20) {
+        let bloated = self.shared.disk()?.index_bytes() > 2 * self.lean_index_bytes + self.shared.cap() / 8;
+        if keep != Keep::All || bloated {
             self.compact(keep)?;
         }
         Ok(())

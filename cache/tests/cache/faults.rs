@@ -138,3 +138,19 @@ fn what_a_crash_leaves_is_recovered_and_survives_damage() {
         assert_eq!(hits(&crashed.open()), ENTRIES, "seed {seed}");
     }
 }
+
+#[test]
+fn a_flush_fails_until_everything_is_written() {
+    let cache = Cache::new();
+    let store = cache.open();
+    store.flush().unwrap();
+    let obstacle = cache.path().join("stores/v1-one/local");
+    fs::write(&obstacle, "a file where a folder belongs").unwrap();
+
+    fill(&store);
+    assert!(store.flush().is_err() && store.health().is_some());
+
+    fs::remove_file(obstacle).unwrap();
+    assert_eq!(store.verify().unwrap().entries_sound, ENTRIES);
+    assert_eq!(store.health(), None);
+}

@@ -101,3 +101,18 @@ fn an_entry_over_the_limit_is_not_kept() {
     assert!(store.touch(&store.put_blob(&[0; 100])));
     assert!(!store.touch(&store.put_blob(&[0; 101])));
 }
+
+#[test]
+fn a_large_build_finds_the_latest_of_everything_after_reopening() {
+    let cache = Cache::new();
+    let store = cache.open();
+    (0..3000).for_each(|number| store.put(key(number), b"old"));
+    drop(store);
+
+    let store = cache.open();
+    store.put(key(2999), b"new");
+    store.flush().unwrap();
+
+    assert!((0..2999).all(|number| store.get(&key(number)).unwrap() == b"old"));
+    assert_eq!((store.get(&key(2999)).unwrap(), store.get(&key(3000))), (b"new".to_vec(), None));
+}
