@@ -144,3 +144,20 @@ fn damaged_downloads_are_not_used() {
         assert_eq!(read_error(&machine), RemoteError::Damaged);
     });
 }
+
+#[test]
+#[ignore = "needs nginx, redis-server and openssl"]
+fn tls_works_only_with_a_trusted_certificate() {
+    for kind in [Kind::WebDav, Kind::Redis] {
+        let server = Server::start_with_tls(kind);
+        let mut settings = settings(&server, server.url());
+        Machine::new(&settings).warm(0..10, 1).unwrap();
+        assert_eq!(Machine::new(&settings).hits(0..10, 1), 10);
+
+        settings.credentials.remove("SHADERD_REMOTE_CA_FILE");
+        let distrustful = Machine::new(&settings);
+
+        assert_eq!(distrustful.hits(0..10, 1), 0);
+        assert!(matches!(read_error(&distrustful), RemoteError::Unreachable(_)), "{kind:?}");
+    }
+}

@@ -34,6 +34,7 @@ impl Kind {
 pub struct Server {
     kind: Kind,
     port: u16,
+    tls_port: Option<u16>,
     process: Child,
     dir: TempDir,
 }
@@ -41,20 +42,34 @@ pub struct Server {
 impl Server {
     /// Returns once an empty store answers.
     pub fn start(kind: Kind) -> Self {
+        Self::launch(kind, false)
+    }
+
+    /// As [`Server::start`], but its URL and credentials lead to TLS, with a certificate that `openssl` makes.
+    pub fn start_with_tls(kind: Kind) -> Self {
+        assert_ne!(kind, Kind::S3, "minio cannot serve the plain port on which readiness is checked as well");
+        Self::launch(kind, true)
+    }
+
+    fn launch(kind: Kind, tls: bool) -> Self {
         let mut log = String::new();
         // Another process may take the port between our finding it free and the server binding it.
         for _ in 0..3 {
             let dir = TempDir::new().unwrap();
-            let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
+            let [port, second_port] = free_ports();
+            let tls_port = tls.then_some(second_port);
+            if tls {
+                make_certificate(dir.path());
+            }
             let mut command = match kind {
                 Kind::S3 => minio(dir.path(), port),
-                Kind::WebDav => nginx(dir.path(), port),
-                Kind::Redis => redis(port),
+                Kind::WebDav => nginx(dir.path(), port, tls_port),
+                Kind::Redis => redis(port, tls_port),
             };
             let output = File::create(dir.path().join("log")).unwrap();
             command.current_dir(&dir).stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output);
             let process = command.spawn().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
-            let mut server = Self { kind, port, process, dir };
+            let mut server = Self { kind, port, tls_port, process, dir };
             if server.await_ready() {
                 return server;
             }
@@ -64,20 +79,21 @@ impl Server {
     }
 
     pub fn port(&self) -> u16 {
-        self.port
+        self.tls_port.unwrap_or(self.port)
     }
 
     /// The value for `SHADERD_REMOTE`.
     pub fn url(&self) -> String {
-        self.url_through(self.port)
+        self.url_through(self.port())
     }
 
     /// The URL of this store behind a [`Proxy`](crate::Proxy) on `port`.
     pub fn url_through(&self, port: u16) -> String {
+        let secure = if self.tls_port.is_some() { "s" } else { "" };
         match self.kind {
             Kind::S3 => format!("s3://{BUCKET}/team/cache?endpoint=http://127.0.0.1:{port}"),
-            Kind::WebDav => format!("http://127.0.0.1:{port}/team/cache"),
-            Kind::Redis => format!("redis://127.0.0.1:{port}"),
+            Kind::WebDav => format!("http{secure}://127.0.0.1:{port}/team/cache"),
+            Kind::Redis => format!("redis{secure}://127.0.0.1:{port}"),
         }
     }
 
@@ -92,7 +108,9 @@ impl Server {
             Kind::WebDav => &[("SHADERD_REMOTE_USER", USER), ("SHADERD_REMOTE_PASSWORD", password)],
             Kind::Redis => &[("SHADERD_REMOTE_PASSWORD", password)],
         };
-        pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+        let certificate = self.dir.path().join("certificate.pem").display().to_string();
+        let trust = self.tls_port.map(|_| ("SHADERD_REMOTE_CA_FILE", certificate.as_str()));
+        pairs.iter().chain(&trust).map(|(name, value)| (name.to_string(), value.to_string())).collect()
     }
 
     /// Ends the server as a crash would.
@@ -134,6 +152,18 @@ impl Drop for Server {
     }
 }
 
+fn free_ports() -> [u16; 2] {
+    let listeners = [(); 2].map(|()| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap());
+    listeners.map(|listener| listener.local_addr().unwrap().port())
+}
+
+fn make_certificate(dir: &Path) {
+    let arguments = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out certificate.pem \
+        -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    let made = Command::new("openssl").args(arguments.split(' ')).current_dir(dir).output().expect("openssl");
+    assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+}
+
 fn minio(dir: &Path, port: u16) -> Command {
     // A folder at the top of its drive is a bucket.
     fs::create_dir_all(dir.join("data").join(BUCKET)).unwrap();
@@ -144,13 +174,17 @@ fn minio(dir: &Path, port: u16) -> Command {
     command
 }
 
-fn redis(port: u16) -> Command {
+fn redis(port: u16, tls_port: Option<u16>) -> Command {
     let mut command = Command::new("redis-server");
     command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", "", "--requirepass", PASSWORD]);
+    if let Some(port) = tls_port {
+        command.args(["--tls-port", &port.to_string(), "--tls-auth-clients", "no"]);
+        command.args(["--tls-cert-file", "certificate.pem", "--tls-key-file", "key.pem"]);
+    }
     command
 }
 
-fn nginx(dir: &Path, port: u16) -> Command {
+fn nginx(dir: &Path, port: u16, tls_port: Option<u16>) -> Command {
     fs::create_dir(dir.join("data")).unwrap();
     fs::write(dir.join("users"), format!("{USER}:{{PLAIN}}{PASSWORD}\n")).unwrap();
     let module = dav_ext_module().map(|path| format!("load_module {};", path.display())).unwrap_or_default();
@@ -159,6 +193,9 @@ fn nginx(dir: &Path, port: u16) -> Command {
     let temporary =
         ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};"));
     let temporary = temporary.join(" ");
+    let tls = tls_port.map_or(String::new(), |port| {
+        format!("listen 127.0.0.1:{port} ssl; ssl_certificate certificate.pem; ssl_certificate_key key.pem;")
+    });
     let config = format!(
         "{module} {user}
         daemon off; master_process off; pid nginx.pid; error_log stderr;
@@ -166,7 +203,7 @@ fn nginx(dir: &Path, port: u16) -> Command {
         http {{
             access_log off; client_max_body_size 0; {temporary}
             server {{
-                listen 127.0.0.1:{port}; root data;
+                listen 127.0.0.1:{port}; {tls} root data;
                 auth_basic shaders; auth_basic_user_file users;
                 dav_methods PUT DELETE MKCOL; dav_ext_methods PROPFIND;
             }}
