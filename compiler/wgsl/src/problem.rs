@@ -40,7 +40,10 @@ impl Problem {
 
     fn blamed_on_us(self) -> Self {
         Self {
-            message: format!("{}; this is a limit of shaderd, not a fault in the shader", self.message),
+            message: format!(
+                "{}; this is a limit of shaderd, not a fault in the shader",
+                self.message.trim_end_matches('.')
+            ),
             help: Some("write this part another way; docs/wgsl.md lists the known limits".into()),
             ..self
         }

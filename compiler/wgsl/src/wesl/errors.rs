@@ -55,6 +55,7 @@ pub fn explain(error: Error, modules: &[Module]) -> Diagnostic {
 
 fn syntax_error(error: &ErrorKind) -> String {
     match error {
+        ErrorKind::UnexpectedToken { token, .. } if token.contains('`') => format!("unexpected {token}"),
         // A long list of all that the grammar allows helps nobody.
         ErrorKind::UnexpectedToken { token, expected } if expected.len() > 5 => format!("unexpected `{token}`"),
         _ => error.to_string(),

@@ -33,14 +33,20 @@ pub fn unparse(linked: &TranslationUnit, modules: &[Module]) -> Text {
         let written = lexer::tokens(&file.text[original.span().range()])
             .map(|token| Token { start: start + token.start, ..token })
             .filter(|token| !dropped.iter().any(|&(start, end)| (start..end).contains(&token.start)));
-        align(
-            &mut text,
-            &format!("{declaration}\n"),
-            &written.collect::<Vec<_>>(),
-            Place { file: file.id, offset: start },
-        );
+        align(&mut text, &print(declaration), &written.collect::<Vec<_>>(), Place { file: file.id, offset: start });
     }
     text.finish()
+}
+
+/// The `wesl` crate prints `- -x` as `--x`. A true decrement ends a statement or the header of a `for`.
+fn print(declaration: &GlobalDeclaration) -> String {
+    let mut printed = format!("{declaration}\n");
+    while let Some(at) =
+        printed.match_indices("--").map(|(at, _)| at).find(|at| !printed[at + 2..].starts_with([';', ')']))
+    {
+        printed.insert(at + 1, ' ');
+    }
+    printed
 }
 
 /// Writes `printed`, blaming each token on its match in `written`, or else on what stands in its place.

@@ -10,6 +10,7 @@ fn error_in(code: &str) -> String {
 #[test]
 fn repairs_accept_no_broken_shader() {
     let cases = [
+        ("requires swizzle_assignment @fragment fn f() {}", "expected"),
         ("fn f() { _ = 1 / 0; }", "Division by zero"),
         ("fn f(a: u32) { let b = a; _ = b / 0; }", "Division by zero"),
         ("fn f(a: u32) { _ = a << 32; }", "Shift amount"),

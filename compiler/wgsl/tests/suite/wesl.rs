@@ -137,6 +137,19 @@ fn each_module_has_names_of_its_own() {
 }
 
 #[test]
+fn linking_changes_no_byte_of_a_shader_that_imports_nothing() {
+    let signs =
+        main_using("fn f(x: i32) -> i32 { var y = - - -x; y--; for (; y > 0; y--) {} return y--x; }", "u32(f(2))");
+    for shader in
+        [&signs, include_str!("../repairs/constant_builtins.wgsl"), include_str!("../repairs/explicit_layout.wgsl")]
+    {
+        let linked = Project::of(&format!("{shader}\n@if(false) const UNUSED = 1;")).compile();
+
+        assert!(linked.spirv == Project::of(shader).compile().spirv, "{shader}");
+    }
+}
+
+#[test]
 fn defines_decide_conditions() {
     let main = main_using("@if(FOG && !RAIN) const N = 1111u; @else const N = 2222u;", "N");
     for (value, expected) in [("", "1111"), ("1", "1111"), ("true", "1111"), ("0", "2222"), ("false", "2222")] {

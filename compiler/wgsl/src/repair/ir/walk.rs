@@ -4,7 +4,9 @@ use crate::problem::Problem;
 use naga::{
     Arena, AtomicFunction, Binding, Block, BuiltIn, Expression, Function, GatherMode, Handle, HitObjectFunction,
     ImageQuery, Module, Range, RayPipelineFunction, RayQueryFunction, SampleLevel, Span, Statement, Type, TypeInner,
-    UniqueArena, front::Typifier, proc::ResolveContext,
+    UniqueArena,
+    front::Typifier,
+    proc::{ResolveContext, ResolveError},
 };
 
 type Operand = Handle<Expression>;
@@ -29,8 +31,9 @@ pub fn built_ins<'a>(function: &'a Function, types: &'a UniqueArena<Type>) -> im
 pub fn types(module: &Module, function: &Function) -> Result<Typifier, Problem> {
     let context = ResolveContext::with_locals(module, &function.local_variables, &function.arguments);
     let mut types = Typifier::new();
-    if let Some((last, _)) = function.expressions.iter().next_back() {
-        types.grow(last, &function.expressions, &context).map_err(|error| Problem::new(error.to_string()))?;
+    for (handle, _) in function.expressions.iter() {
+        let located = |error: ResolveError| Problem::new(error.to_string()).at(function.expressions.get_span(handle));
+        types.grow(handle, &function.expressions, &context).map_err(located)?;
     }
     Ok(types)
 }

@@ -109,12 +109,16 @@ impl<'a> Code<'a> {
 
     /// Edits that take names out of every `enable` or `requires` directive.
     pub fn drop_from_directives(&self, keyword: &'a str, unwanted: &[&str]) -> Vec<Edit> {
-        let rewrite = |at| {
-            let end = self.next(";", at)?;
-            let items = self.items(at + 1..end).into_iter().map(|item| self.text(item));
-            let (dropped, kept): (Vec<_>, Vec<_>) = items.partition(|item| unwanted.contains(item));
-            let directive = if kept.is_empty() { String::new() } else { format!("{keyword} {};", kept.join(", ")) };
-            (!dropped.is_empty()).then(|| self.replace(at..end + 1, directive))
+        let rewrite = |at: usize| {
+            let last = (at + 1..).step_by(2).find(|&name| self.word(name + 1) != "," || self.word(name + 2) == ";")?;
+            let names = (at + 1..=last).step_by(2).map(|name| self.word(name));
+            let (dropped, kept): (Vec<_>, Vec<_>) = names.partition(|name| unwanted.contains(name));
+            let semicolon = [last + 1, last + 2].into_iter().find(|&end| self.word(end) == ";");
+            // Without its semicolon the directive stays, broken, for naga to report.
+            (!dropped.is_empty()).then(|| match semicolon {
+                Some(end) if kept.is_empty() => self.replace(at..end + 1, ""),
+                _ => self.replace(at + 1..last + 1, kept.join(", ")),
+            })
         };
         self.positions_of(keyword).filter_map(rewrite).collect()
     }
