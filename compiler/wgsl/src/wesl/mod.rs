@@ -2,6 +2,7 @@
 
 mod errors;
 mod foreign;
+mod hex_floats;
 mod names;
 mod packages;
 mod resolver;

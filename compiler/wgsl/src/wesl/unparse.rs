@@ -4,7 +4,7 @@
 //! for token, so a diff of the two finds them.
 
 use super::{
-    names,
+    hex_floats, names,
     resolver::{Module, untag},
 };
 use crate::{
@@ -53,17 +53,14 @@ fn print(declaration: &GlobalDeclaration) -> String {
 fn align(text: &mut TextBuilder, printed: &str, written: &[Token], start: Place) {
     let tokens: Vec<_> = lexer::tokens(printed).collect();
     let [old, new] = [written, &tokens].map(|tokens| tokens.iter().map(likeness).collect::<Vec<_>>());
-    let mut done = 0;
     for change in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
         let (tag, old, new) = change.as_tag_tuple();
         for (step, token) in tokens[new].iter().enumerate() {
             let original = written.get(old.start + if tag == DiffTag::Equal { step } else { 0 }).or(written.last());
-            let end = token.end() + printed[token.end()..].len() - printed[token.end()..].trim_start().len();
-            text.write(
-                &printed[done..end],
-                original.map_or(start, |original| Place { offset: original.start, ..start }),
-            );
-            done = end;
+            let after = &printed[token.end()..];
+            let gap = &after[..after.len() - after.trim_start().len()];
+            let place = original.map_or(start, |original| Place { offset: original.start, ..start });
+            text.write(&[hex_floats::reveal(token.text, written), gap].concat(), place);
         }
     }
 }

@@ -138,8 +138,10 @@ fn each_module_has_names_of_its_own() {
 
 #[test]
 fn linking_changes_no_byte_of_a_shader_that_imports_nothing() {
-    let signs =
-        main_using("fn f(x: i32) -> i32 { var y = - - -x; y--; for (; y > 0; y--) {} return y--x; }", "u32(f(2))");
+    let signs = main_using(
+        "fn f(x: i32) -> i32 { var y = - - -x; y--; for (; y > 0; y--) {} return y--x; }",
+        "u32(f(i32(0x1.8p+4f * 0X1p-1f)))",
+    );
     for shader in
         [&signs, include_str!("../repairs/constant_builtins.wgsl"), include_str!("../repairs/explicit_layout.wgsl")]
     {
@@ -147,6 +149,14 @@ fn linking_changes_no_byte_of_a_shader_that_imports_nothing() {
 
         assert!(linked.spirv == Project::of(shader).compile().spirv, "{shader}");
     }
+}
+
+#[test]
+fn the_wesl_crate_still_needs_its_workarounds() {
+    let reprint = |text: &str| wgsl_parse::parse_str(text).map(|syntax| syntax.to_string());
+
+    assert!(reprint("const a = 0x1p-1f;").is_err(), "hexadecimal floats need no disguise any more");
+    assert!(reprint("const a = - -1;").unwrap().contains("--"), "minus signs need no parting any more");
 }
 
 #[test]
