@@ -10,6 +10,8 @@ mod watcher;
 #[cfg(feature = "programs")]
 pub mod ctl;
 #[cfg(feature = "programs")]
+pub mod dropin;
+#[cfg(feature = "programs")]
 mod error;
 #[cfg(feature = "programs")]
 mod files;

@@ -3,7 +3,7 @@
 use crate::{ByteBuf, Hash, WirePath};
 use serde::{Deserialize, Serialize};
 use shaderd_model::{Caveats, Emit, Language, Options, Severity};
-use std::{collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 
 /// How to compile a source. Many jobs share one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -12,6 +12,21 @@ pub struct Recipe {
     pub include_dirs: Vec<WirePath>,
     /// The folder of each WESL package.
     pub packages: BTreeMap<String, WirePath>,
+    /// The folder that paths are spelled from, in place of the request's. It need not exist.
+    pub folder: Option<WirePath>,
+}
+
+impl Recipe {
+    /// Where to read a path that a job spells.
+    pub fn locate<'a>(&self, mut path: &'a Path) -> Cow<'a, Path> {
+        let Some(mut folder) = self.folder.as_deref() else { return path.into() };
+        // The system cannot step out of a folder that is not there.
+        path = path.strip_prefix(".").unwrap_or(path);
+        while let (Ok(rest), Some(parent)) = (path.strip_prefix(".."), folder.parent()) {
+            (path, folder) = (rest, parent);
+        }
+        folder.join(path).into()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

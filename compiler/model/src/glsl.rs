@@ -2,6 +2,9 @@ use crate::Stage;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// The release of glslang that is built in.
+pub const GLSLANG_VERSION: &str = "16.6.0";
+
 /// What the drop-ins can ask of glslang beyond the common options.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GlslOptions {

@@ -43,7 +43,7 @@ impl<'a> Glsl<'a> {
     ) -> Result<String, Vec<Diagnostic>> {
         let run = self.preprocess(self.options.stage.or(stage_by_name), sources);
         if !run.succeeded {
-            return Err(self.errors(&run));
+            return Err(self.preprocessing_errors(&run));
         }
         Ok(preprocessed::for_reading(
             &String::from_utf8_lossy(&run.output),
@@ -62,11 +62,14 @@ impl<'a> Glsl<'a> {
         let mut run = self.preprocess(guess, sources);
         let mut stage = self.options.stage;
         if stage.is_none() {
+            if !run.succeeded && self.options.glsl.toolchain == Toolchain::Glslc && stage_by_name.is_some() {
+                return Err(self.preprocessing_errors(&run));
+            }
             let text = String::from_utf8_lossy(&run.output);
             stage = preprocessed::stage_pragma(&text, &|name| self.includes.origin(name))?.or(stage_by_name);
         }
         let Some(stage) = stage else {
-            return if run.succeeded { Ok(None) } else { Err(self.errors(&run)) };
+            return if run.succeeded { Ok(None) } else { Err(self.preprocessing_errors(&run)) };
         };
         if Some(stage) != guess {
             // Each stage predefines macros of its own.
@@ -105,6 +108,11 @@ impl<'a> Glsl<'a> {
 
     fn diagnostics(&self, run: &Run) -> Vec<Diagnostic> {
         log::parse(&run.log, &|name| self.includes.origin(name))
+    }
+
+    /// glslc shows no warnings from a pass that only preprocesses.
+    fn preprocessing_errors(&self, run: &Run) -> Vec<Diagnostic> {
+        self.errors(run).into_iter().filter(|diagnostic| diagnostic.severity != Severity::Warning).collect()
     }
 
     fn errors(&self, run: &Run) -> Vec<Diagnostic> {

@@ -24,7 +24,7 @@ impl Attempt {
     pub fn begin(scope: Arc<Scope>, mut job: Job) -> Result<Self, Box<JobResult>> {
         let reading = match job.content.take() {
             Some(bytes) => scope.check_size(bytes.len() as u64).map(|()| Some(Content::new(bytes.into_vec()))),
-            None => scope.read_source(&job.source),
+            None => scope.read_source(&job.recipe.locate(&job.source)),
         };
         let ended = |outcome, diagnostics| {
             let inputs = if job.list_inputs { vec![job.source.clone()] } else { Vec::new() };

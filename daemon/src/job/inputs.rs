@@ -110,7 +110,7 @@ impl Inputs {
             if self.absent.contains(&path) && self.repeatable {
                 continue;
             }
-            let reading = self.scope.read_include(&path);
+            let reading = self.scope.read_include(&self.recipe.locate(&path));
             if let Ok(Some(content)) = reading {
                 let id = FileId(self.files.len() as u32);
                 self.ids.insert(path.clone().into(), id);

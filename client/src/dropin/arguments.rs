@@ -1,0 +1,46 @@
+//! What the two command-line parsers share.
+
+use shaderd_protocol::model::{TargetEnv, Version};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+/// Why a call is not compiled here. Each holds the message.
+#[derive(Debug)]
+pub enum Refusal {
+    /// The real compiler would refuse it too.
+    Mistake(String),
+    /// The real compiler may serve it.
+    Lacking(String),
+}
+
+impl Refusal {
+    /// For something that the real compiler is known to have.
+    pub fn needs_real(compiler: &str, what: impl std::fmt::Display) -> Self {
+        Self::Lacking(format!("shaderd does not support {what}, and no real {compiler} is on PATH to take the call"))
+    }
+}
+
+pub fn mistake<T>(message: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal::Mistake(message.into()))
+}
+
+/// What follows `flag` in an argument that starts with it. Paths need not be UTF-8.
+pub fn after<'a>(flag: &str, argument: &'a OsStr) -> &'a OsStr {
+    OsStr::from_bytes(argument.as_bytes().strip_prefix(flag.as_bytes()).unwrap_or_default())
+}
+
+/// A path's last component, split at its last dot. Unlike [`std::path::Path`], it gives `.frag` an extension.
+pub fn stem_and_extension(path: &OsStr) -> (&OsStr, &str) {
+    let name = path.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    let (stem, extension) = match name.iter().rposition(|&byte| byte == b'.') {
+        Some(dot) => (&name[..dot], str::from_utf8(&name[dot + 1..]).unwrap_or_default()),
+        None => (name, ""),
+    };
+    (OsStr::from_bytes(stem), extension)
+}
+
+/// A SPIR-V version that glslang can write, from `1.3` or the like.
+pub fn spirv_version(text: &str) -> Option<Version> {
+    let newest = TargetEnv::Vulkan1_4.spirv_version();
+    text.parse().ok().filter(|version: &Version| text.len() == 3 && version.major == 1 && *version <= newest)
+}

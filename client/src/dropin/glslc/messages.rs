@@ -1,0 +1,87 @@
+//! Diagnostics in glslc's format, which editors and build scripts read.
+
+use crate::dropin::arguments::stem_and_extension;
+use crate::dropin::say;
+use crate::files::is_standard_stream;
+use shaderd_protocol::Message;
+use shaderd_protocol::model::{Severity, UNKNOWN_STAGE};
+use std::path::Path;
+
+/// Of several flags, the later variant wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Warnings {
+    #[default]
+    Shown,
+    AsErrors,
+    Hidden,
+}
+
+pub struct Messages {
+    policy: Warnings,
+    warnings: usize,
+    errors: usize,
+}
+
+impl Messages {
+    pub fn new(policy: Warnings) -> Self {
+        Self { policy, warnings: 0, errors: 0 }
+    }
+
+    /// Prints one input's diagnostics. False if they fail it.
+    pub fn report(&mut self, input: &Path, is_assembly: bool, diagnostics: &[Message]) -> bool {
+        let (mut text, mut success) = (String::new(), true);
+        for diagnostic in diagnostics {
+            let Message { file, message, .. } = diagnostic;
+            let severity = match (diagnostic.severity, self.policy) {
+                (Severity::Warning, Warnings::Hidden) => continue,
+                (Severity::Warning, Warnings::AsErrors) => Severity::Error,
+                (severity, _) => severity,
+            };
+            success &= severity != Severity::Error;
+            if message == UNKNOWN_STAGE {
+                text += &format!("glslc: error: {}\n", unknown_stage(input));
+                continue;
+            }
+            // glslc leaves its own complaints about the stage pragma out of the count.
+            let is_counted = !(message.starts_with("'#pragma': ") && message.contains("'shader_stage' #pragma"));
+            self.errors += usize::from(is_counted && severity == Severity::Error);
+            self.warnings += usize::from(severity == Severity::Warning);
+            let label = match severity {
+                Severity::Error => "error: ",
+                Severity::Warning => "warning: ",
+                Severity::Note => "",
+            };
+            text += &match (diagnostic.line, diagnostic.column, &diagnostic.help) {
+                (Some(line), Some(column), _) if is_assembly => format!("{line}:{column}: {message}\n"),
+                (Some(line), ..) => format!("{}:{line}: {label}{message}\n", file.display()),
+                // Only failures that glslc does not have, such as validation, come with help and no line.
+                (None, _, Some(help)) => format!("{0}: {label}{message}\n{0}: note: {help}\n", file.display()),
+                (None, _, None) => format!("{}: {label}{message}\n", file.display()),
+            };
+        }
+        say(&text);
+        success
+    }
+
+    pub fn summarize(self) {
+        let counts = [(self.warnings, "warning"), (self.errors, "error")].into_iter().filter(|(count, _)| *count > 0);
+        let counts: Vec<_> =
+            counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" })).collect();
+        if !counts.is_empty() {
+            say(&format!("{} generated.\n", counts.join(" and ")));
+        }
+    }
+}
+
+fn unknown_stage(input: &Path) -> String {
+    let name = input.display();
+    match stem_and_extension(input.as_ref()).1 {
+        _ if is_standard_stream(input) => {
+            "'-': -fshader-stage required when input is from standard input \"-\"".to_owned()
+        }
+        extension @ ("glsl" | "hlsl") => {
+            format!("'{name}': .{extension} file encountered but no -fshader-stage specified ahead")
+        }
+        _ => format!("'{name}': file not recognized: File format not recognized"),
+    }
+}
