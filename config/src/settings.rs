@@ -31,9 +31,6 @@ const KEYS: [&str; 16] = [
     "record",
 ];
 
-/// The variables that a shared store may need, which the daemon never takes from its own environment.
-const CREDENTIALS: [&str; 0] = [];
-
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub cache_dir: PathBuf,
@@ -161,7 +158,14 @@ impl Source {
             Some(Value::Table(table)) => table.clone(),
             _ => BTreeMap::new(),
         };
-        credentials.extend(CREDENTIALS.iter().filter_map(|name| Some((name.to_string(), env::var(name).ok()?))));
+        let from_environment =
+            |name: &&str| Some((name.to_string(), env::var(name).ok().filter(|value| !value.is_empty())?));
+        credentials.extend(RemoteSettings::CREDENTIAL_VARIABLES.iter().filter_map(from_environment));
+        if let Some(path) = credentials.get_mut("SHADERD_REMOTE_CA_FILE") {
+            // The daemon has another working folder.
+            *path =
+                std::path::absolute(&path).map_err(|error| Error::new(Path::new(path), error))?.display().to_string();
+        }
         Ok(Some(RemoteSettings {
             url,
             write: self.get("remote-write", switch)?.unwrap_or(false),

@@ -3,6 +3,7 @@
 use parking_lot::Mutex;
 use shaderd_cache::{Key, KeyBuilder, Store};
 use shaderd_protocol::{Counters, JobResult, Outcome, Tier};
+use std::time::Duration;
 
 pub struct Tally {
     now: Mutex<Counters>,
@@ -20,8 +21,8 @@ impl Tally {
         Self { now: saved.clone().into(), saved: saved.into() }
     }
 
-    pub fn save(&self, store: &Store) {
-        let (now, mut saved) = (self.get(), self.saved.lock());
+    pub fn save(&self, now: Counters, store: &Store) {
+        let mut saved = self.saved.lock();
         if now != *saved {
             store.put_local(key(), &serde_json::to_vec(&now).expect("counters serialise"));
             *saved = now;
@@ -30,6 +31,11 @@ impl Tally {
 
     pub fn get(&self) -> Counters {
         self.now.lock().clone()
+    }
+
+    pub fn mean_compile_time(&self) -> Duration {
+        let counters = self.now.lock();
+        Duration::from_micros(counters.compile_micros / counters.misses.max(1))
     }
 
     pub fn update(&self, change: impl FnOnce(&mut Counters)) {

@@ -1,17 +1,20 @@
 //! The one path that every job takes, whoever asked for it.
 
 use crate::counters::Tally;
+use crate::job::sharing::{self, Sharing};
 use crate::job::{Attempt, Flights, Task, Ticket, ToolFinder};
 use crate::pool::{Scheduler, Work};
 use shaderd_cache::Store;
 use shaderd_config::Settings;
-use shaderd_protocol::{JobResult, RequestSettings};
+use shaderd_protocol::{Counters, JobResult, RequestSettings};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 pub struct Engine {
     pub identity: &'static str,
-    pub store: Store,
+    pub store: Arc<Store>,
+    pub sharing: Sharing,
     pub scheduler: Scheduler,
     pub flights: Flights,
     pub tools: ToolFinder,
@@ -23,10 +26,11 @@ impl Engine {
     /// It lives as long as the process does.
     pub fn start(settings: &Settings, identity: &'static str) -> &'static Self {
         let cap = settings.request.cache_bytes.unwrap_or(Settings::DEFAULT_CACHE_BYTES);
-        let store = Store::open(&settings.cache_dir, identity, cap);
+        let store = Arc::new(Store::open(&settings.cache_dir, identity, cap));
         Box::leak(Box::new(Self {
             identity,
             tally: Tally::load(&store),
+            sharing: Sharing::new(store.clone()),
             store,
             scheduler: Scheduler::new(settings.request.workers),
             flights: Flights::default(),
@@ -62,16 +66,36 @@ impl Engine {
     }
 
     pub fn compile(&'static self, miss: Attempt, ticket: Ticket) {
-        self.submit(Box::new(Task::new(miss, ticket)));
+        let (remote, task) = (miss.scope.remote.clone(), Box::new(Task::new(miss, ticket)));
+        match remote {
+            Some(remote) => sharing::consult(self, remote, task),
+            None => self.submit(task),
+        }
     }
 
     pub fn submit(&'static self, task: Box<Task>) {
         self.scheduler.submit(self, Work::Compile(task));
     }
 
+    pub fn counters(&self) -> Counters {
+        let traffic = self.sharing.remotes.take_traffic();
+        self.tally.update(|counters| {
+            counters.remote_bytes_down += traffic.bytes_downloaded;
+            counters.remote_bytes_up += traffic.bytes_uploaded;
+        });
+        self.tally.get()
+    }
+
+    pub fn save_counters(&self) {
+        self.tally.save(self.counters(), &self.store);
+    }
+
     pub fn shut_down(&self) {
         self.scheduler.kill_workers();
-        self.tally.save(&self.store);
+        if let Err(error) = self.sharing.remotes.flush(Duration::from_secs(7)) {
+            crate::log::error(format_args!("uploads were dropped: {error}"));
+        }
+        self.save_counters();
         self.store.close(Duration::from_secs(5));
     }
 }

@@ -186,7 +186,8 @@ pub struct RemoteStatus {
     /// Without credentials.
     pub url: String,
     pub writable: bool,
-    pub problem: Option<String>,
+    /// `working`, `no answer yet`, or what is wrong.
+    pub state: String,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

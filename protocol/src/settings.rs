@@ -34,7 +34,7 @@ impl Default for Limits {
             job_seconds: 120.0,
             job_memory_bytes: 4 << 30,
             message_bytes: 256 << 20,
-            entry_bytes: 256 << 20,
+            entry_bytes: 64 << 20,
         }
     }
 }
@@ -45,6 +45,23 @@ pub struct RemoteSettings {
     pub write: bool,
     pub credentials: BTreeMap<String, String>,
     pub instance_metadata: bool,
+}
+
+impl RemoteSettings {
+    /// The variables that a client forwards, since the daemon takes none from its own environment.
+    pub const CREDENTIAL_VARIABLES: &[&str] = &[
+        "AWS_ACCESS_KEY_ID",
+        "AWS_SECRET_ACCESS_KEY",
+        "AWS_SESSION_TOKEN",
+        "AWS_REGION",
+        "AWS_DEFAULT_REGION",
+        "AWS_ENDPOINT_URL_S3",
+        "AWS_ENDPOINT_URL",
+        "SHADERD_REMOTE_USER",
+        "SHADERD_REMOTE_PASSWORD",
+        "SHADERD_REMOTE_TOKEN",
+        "SHADERD_REMOTE_CA_FILE",
+    ];
 }
 
 /// Shows nothing, since both the URL and the credentials can hold secrets.

@@ -127,6 +127,9 @@ pub struct Warm {
     /// Take only the Ith of N even shares of the jobs
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<(usize, usize)>,
+    /// Warm the commands that the drop-ins recorded with SHADERD_RECORD, in the checkout at DIR
+    #[arg(long, value_name = "FILE")]
+    pub commands: Option<PathBuf>,
     #[command(flatten)]
     pub folder: Folder,
 }

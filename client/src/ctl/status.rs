@@ -78,10 +78,7 @@ fn describe(status: &Status) -> Vec<(&'static str, String)> {
     ]);
     if let Some(remote) = &status.remote {
         let access = if remote.writable { "read and write" } else { "read-only" };
-        rows.push((
-            "remote",
-            format!("{}, {access}: {}", remote.url, remote.problem.as_deref().unwrap_or("no trouble seen")),
-        ));
+        rows.push(("remote", format!("{}, {access}: {}", remote.url, remote.state)));
     }
     let (down, up) = (size(counters.remote_bytes_down), size(counters.remote_bytes_up));
     rows.push(("traffic", format!("{} remote hits, {down} down, {up} up", counters.remote_hits)));

@@ -24,6 +24,8 @@ pub struct Client {
     pub working_dir: PathBuf,
     /// What the daemon wants the user to hear. `None` for a caller that must stay silent.
     pub notices: Option<Vec<String>>,
+    /// How often a daemon was lost, and with it whatever it had yet to upload.
+    pub daemons_lost: u32,
     identity: &'static str,
     connection: Option<Connection>,
     losses: u32,
@@ -64,6 +66,7 @@ impl Client {
             settings: Settings::load()?,
             working_dir,
             notices: None,
+            daemons_lost: 0,
             identity,
             connection: None,
             losses: 0,
@@ -179,6 +182,7 @@ impl Client {
     /// Fails once too many connections in a row were lost with nothing gained.
     pub fn count_loss(&mut self, error: &io::Error) -> Result<()> {
         self.losses += 1;
+        self.daemons_lost += 1;
         if self.losses < MAX_LOSSES {
             return Ok(());
         }

@@ -56,8 +56,7 @@ impl Attempt {
     /// The entry under the first key whose look-ups still hold, with the outputs that the job wants.
     pub fn find_manifest(&mut self, engine: &Engine) -> Option<(Manifest, Vec<Output>)> {
         let found = records::list::<Manifest>(&engine.store, &self.key).find_map(|manifest| {
-            let outputs =
-                self.inputs.replay(&manifest.observations).then(|| self.load(engine, &manifest.product))??;
+            let outputs = self.matches(engine, &manifest).then(|| self.load(engine, &manifest.product))??;
             Some((manifest, outputs))
         });
         if found.is_none() {
@@ -66,19 +65,41 @@ impl Attempt {
         found
     }
 
+    /// Whether the manifest is of this job's inputs and tools. If so, its look-ups are now this job's.
+    pub fn matches(&mut self, engine: &Engine, manifest: &Manifest) -> bool {
+        self.inputs.replay(&manifest.observations) && self.has_tools_of(engine, &manifest.product)
+    }
+
+    fn has_tools_of(&self, engine: &Engine, product: &Product) -> bool {
+        product.tools.is_none_or(|tools| tools == engine.tools.of(&self.scope).identity)
+    }
+
+    /// Uploads in the background what the shared store lacks.
+    pub fn share(&self, manifest: &Manifest) {
+        if let Some(remote) = self
+            .scope
+            .remote
+            .as_ref()
+            .filter(|_| self.scope.settings.remote.as_ref().is_some_and(|remote| remote.write))
+        {
+            remote.upload(self.key, &records::encode(manifest), &manifest.attached_keys());
+        }
+    }
+
     pub fn find_cached(&mut self, engine: &Engine) -> Option<JobResult> {
         let (manifest, outputs) = self.find_manifest(engine)?;
+        self.share(&manifest);
         Some(self.success(Outcome::Hit(Tier::Inputs), &manifest.product, outputs, &manifest.diagnostics))
     }
 
     /// Every key that a hit on this job rests on, or that a later edit could use.
     pub fn stored_keys(&mut self, engine: &Engine) -> Option<Vec<Key>> {
-        Some(self.find_manifest(engine)?.0.keys_with(self.key))
+        Some([vec![self.key], self.find_manifest(engine)?.0.attached_keys()].concat())
     }
 
     /// `None` when the product was made with other tools, or an output that the job wants is gone.
     pub fn load(&self, engine: &Engine, product: &Product) -> Option<Vec<Output>> {
-        if product.tools.is_some_and(|tools| tools != engine.tools.of(&self.scope).identity) {
+        if !self.has_tools_of(engine, product) {
             return None;
         }
         self.outputs(product, |index, wanted| {
@@ -133,12 +154,5 @@ impl Attempt {
             result.absent = self.inputs.absent.iter().map(Into::into).collect();
         }
         result
-    }
-}
-
-impl Manifest {
-    pub fn keys_with(&self, first: Key) -> Vec<Key> {
-        let blobs = self.product.files.iter().map(|file| file.blob);
-        [first].into_iter().chain(self.checkpoints.iter().copied()).chain(blobs).collect()
     }
 }

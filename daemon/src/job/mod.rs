@@ -7,6 +7,7 @@ mod inputs;
 mod messages;
 mod records;
 mod scope;
+pub mod sharing;
 mod task;
 mod tools;
 

@@ -50,6 +50,13 @@ pub struct Manifest {
     pub checkpoints: Vec<Key>,
 }
 
+impl Manifest {
+    /// The other entries that travel with this one.
+    pub fn attached_keys(&self) -> Vec<Key> {
+        self.checkpoints.iter().copied().chain(self.product.files.iter().map(|file| file.blob)).collect()
+    }
+}
+
 /// The first key. Include folders are not in it: a manifest's look-ups are resolved again instead.
 pub fn inputs_key(job: &Job, source: &Hash) -> Key {
     let options = &job.recipe.options;

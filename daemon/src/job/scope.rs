@@ -3,7 +3,9 @@
 //! Invariant: a scope reads files afresh and is never reused, so no result rests on a timestamp.
 
 use super::Tools;
+use crate::engine::Engine;
 use parking_lot::Mutex;
+use shaderd_cache::Remote;
 use shaderd_protocol::{Hash, RequestSettings, os::View};
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -40,6 +42,7 @@ pub struct Scope {
     pub settings: RequestSettings,
     pub priority: Priority,
     pub tools: OnceLock<Tools>,
+    pub remote: Option<Arc<Remote>>,
     view: Arc<View>,
     memory: Mutex<Memory>,
 }
@@ -53,8 +56,23 @@ struct Memory {
 }
 
 impl Scope {
-    pub fn new(view: Arc<View>, working_dir: PathBuf, settings: RequestSettings, priority: Priority) -> Arc<Self> {
-        Arc::new(Self { working_dir, settings, priority, tools: OnceLock::new(), view, memory: Mutex::default() })
+    pub fn new(
+        engine: &Engine,
+        view: Arc<View>,
+        working_dir: PathBuf,
+        settings: RequestSettings,
+        priority: Priority,
+    ) -> Arc<Self> {
+        let remote = settings.remote.as_ref().map(|remote| engine.sharing.remote(remote));
+        Arc::new(Self {
+            working_dir,
+            settings,
+            priority,
+            tools: OnceLock::new(),
+            remote,
+            view,
+            memory: Mutex::default(),
+        })
     }
 
     pub fn read_source(&self, path: &Path) -> Reading {

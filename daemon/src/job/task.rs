@@ -25,7 +25,7 @@ pub struct Ticket {
 pub struct Task {
     pub attempt: Attempt,
     pub dialect: Option<Dialect>,
-    ticket: Ticket,
+    pub(super) ticket: Ticket,
     /// A job waits once at each checkpoint, so that many that fail alike do not take turns.
     waited_at: Vec<Checkpoint>,
     crashed_targets: Vec<Emit>,
@@ -197,6 +197,7 @@ impl Task {
         let manifest =
             Manifest { observations: attempt.inputs.observations.clone(), diagnostics, product, checkpoints };
         engine.store.add(attempt.key, &records::encode(&manifest));
+        attempt.share(&manifest);
         attempt.record_rebuild(engine, outcome);
         result
     }

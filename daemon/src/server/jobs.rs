@@ -32,6 +32,7 @@ struct Mailbox {
 pub struct Jobs {
     engine: &'static Engine,
     pub scope: Arc<Scope>,
+    wants_notices: bool,
     received: u32,
     queued: usize,
     queued_source_bytes: usize,
@@ -41,8 +42,17 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(engine: &'static Engine, scope: Arc<Scope>) -> Self {
-        Self { engine, scope, received: 0, queued: 0, queued_source_bytes: 0, mailbox: None, cancelled: Arc::default() }
+    pub fn new(engine: &'static Engine, scope: Arc<Scope>, wants_notices: bool) -> Self {
+        Self {
+            engine,
+            scope,
+            wants_notices,
+            received: 0,
+            queued: 0,
+            queued_source_bytes: 0,
+            mailbox: None,
+            cancelled: Arc::default(),
+        }
     }
 
     pub fn run(&mut self, batch: Vec<Job>, link: &mut Link) -> io::Result<()> {
@@ -101,6 +111,11 @@ impl Jobs {
         }
         if !bell.is_empty() {
             _ = mailbox.bell.read(&mut [0; MAX_QUEUED_JOBS])?;
+        }
+        if let Some(notice) =
+            self.scope.remote.as_ref().filter(|_| self.wants_notices).and_then(|remote| remote.take_notice())
+        {
+            link.send(&Reply::Notice(notice))?;
         }
         for Finished { index, source_bytes, result } in mailbox.receiver.try_iter() {
             self.queued -= 1;

@@ -145,7 +145,7 @@ impl Server {
             } else if self.is_outdated() {
                 ("its program was replaced", Duration::ZERO)
             } else {
-                self.engine.tally.save(&self.engine.store);
+                self.engine.save_counters();
                 ("it was idle", if self.projects.count() > 0 { Duration::MAX } else { idle_exit })
             };
             if self.clients.close_if_idle_for(patience) {

@@ -4,8 +4,14 @@ use super::Start;
 use super::session::{Session, out_of_order};
 use crate::job::Attempt;
 use crate::pool::Work;
-use shaderd_protocol::{ByteBuf, Explanation, Job, Message, Outcome, ProjectRequest, Reply, Request, Status, WirePath};
+use shaderd_protocol::{
+    ByteBuf, Explanation, Job, Message, Outcome, ProjectRequest, RemoteStatus, Reply, Request, Status, WirePath,
+};
 use std::io;
+use std::time::Duration;
+
+/// Each request has a short time-out of its own, so this only ends an upload that crawls.
+const UPLOAD_DEADLINE: Duration = Duration::from_secs(1800);
 
 impl Session<'_, '_> {
     pub fn answer(&mut self, request: Request) -> io::Result<Reply> {
@@ -28,7 +34,13 @@ impl Session<'_, '_> {
                 Reply::Ok
             }
             Request::Cache(request) => self.upkeep(request),
-            Request::FinishUploads => Reply::Ok,
+            Request::FinishUploads => match &self.scope()?.remote {
+                Some(remote) if let Err(error) = remote.flush(UPLOAD_DEADLINE) => Reply::Refused(format!(
+                    "the results are cached here, but could not be stored in {}: {error}",
+                    remote.status().url
+                )),
+                _ => Reply::Ok,
+            },
             Request::Projects(request) => {
                 self.projects(request).unwrap_or_else(|error| Reply::Refused(error.to_string()))
             }
@@ -61,8 +73,14 @@ impl Session<'_, '_> {
 
     fn status(&self) -> io::Result<Status> {
         let (server, engine) = (self.server, self.server.engine);
-        let counters = engine.tally.get();
-        let mean_compile_seconds = counters.compile_micros as f64 / 1e6 / counters.misses.max(1) as f64;
+        let counters = engine.counters();
+        // The caller's own store, or else the one that was last used.
+        let remote = self
+            .scope()?
+            .remote
+            .as_ref()
+            .map(|remote| remote.status())
+            .or_else(|| engine.sharing.remotes.statuses().pop());
         let hits = counters.hits_inputs + counters.hits_tokens + counters.hits_unoptimized;
         Ok(Status {
             pid: std::process::id(),
@@ -79,8 +97,12 @@ impl Session<'_, '_> {
             cache_bytes: engine.store.disk_bytes(),
             cache_limit_bytes: engine.cache_cap(),
             cache_problem: engine.store.health(),
-            remote: None,
-            seconds_saved: hits as f64 * mean_compile_seconds,
+            remote: remote.map(|remote| RemoteStatus {
+                url: remote.url,
+                writable: remote.write,
+                state: remote.state.to_string(),
+            }),
+            seconds_saved: hits as f64 * engine.tally.mean_compile_time().as_secs_f64(),
             counters,
         })
     }

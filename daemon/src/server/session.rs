@@ -124,8 +124,13 @@ impl Session<'_, '_> {
         self.server.engine.apply(&context.settings);
         self.link.max_message = context.settings.limits.message_bytes;
         let priority = if context.bulk { Priority::Bulk } else { Priority::Urgent };
-        let scope = Scope::new(self.view.clone(), context.working_dir.0, context.settings, priority);
-        self.jobs = Some(Jobs::new(self.server.engine, scope));
+        let scope =
+            Scope::new(self.server.engine, self.view.clone(), context.working_dir.0, context.settings, priority);
+        if let Some(remote) = scope.remote.as_ref().filter(|_| context.bulk) {
+            // A build sees all that was shared before it began. Single compiles make do with a recent listing.
+            remote.refresh();
+        }
+        self.jobs = Some(Jobs::new(self.server.engine, scope, context.wants_notices));
     }
 
     pub fn scope(&self) -> io::Result<Arc<Scope>> {

@@ -218,7 +218,13 @@ impl Project {
         let can_send = |batch: &Batch| !batch.unsent.is_empty() && batch.in_flight() < MAX_IN_FLIGHT;
         let Some(batch) = self.batches.iter_mut().rev().find(|batch| can_send(batch)) else { return false };
         let priority = if batch.is_small() { Priority::Urgent } else { Priority::Bulk };
-        let scope = Scope::new(self.view.clone(), self.layout.working_dir.clone(), self.settings.clone(), priority);
+        let scope = Scope::new(
+            self.engine,
+            self.view.clone(),
+            self.layout.working_dir.clone(),
+            self.settings.clone(),
+            priority,
+        );
         let ids: Vec<_> = std::iter::from_fn(|| batch.unsent.pop_first()).take(JOBS_PER_TURN).collect();
         self.clock += 1;
         let run = self.clock;
