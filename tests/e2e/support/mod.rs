@@ -16,6 +16,7 @@ use tempfile::TempDir;
 
 pub const SHADERCTL: &str = env!("CARGO_BIN_EXE_shaderctl");
 pub const SHADERD: &str = env!("CARGO_BIN_EXE_shaderd");
+pub const GLSLC: &str = env!("CARGO_BIN_EXE_shaderd-glslc");
 /// Only a test that is failing waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -53,6 +54,13 @@ impl Sandbox {
         let path = self.path(path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, bytes).unwrap();
+    }
+
+    /// As an editor that saves atomically.
+    pub fn save(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        let draft = self.path(path).with_file_name(".draft");
+        self.write(&draft, bytes);
+        std::fs::rename(draft, self.path(path)).unwrap();
     }
 
     pub fn script(&self, path: &str, body: &str) {

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 /// A stream of JSON events, read batch by batch.
 pub struct Events {
     lines: Receiver<String>,
-    pub process: Option<Background>,
+    _process: Option<Background>,
 }
 
 impl Sandbox {
@@ -23,7 +23,7 @@ impl Events {
     pub fn of(command: &mut Command) -> Self {
         let mut process = command.started();
         let lines = Self::from_reader(process.child().stdout.take().unwrap()).lines;
-        Self { lines, process: Some(process) }
+        Self { lines, _process: Some(process) }
     }
 
     pub fn from_reader(reader: impl Read + Send + 'static) -> Self {
@@ -31,7 +31,7 @@ impl Events {
         std::thread::spawn(move || {
             BufReader::new(reader).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
         });
-        Self { lines, process: None }
+        Self { lines, _process: None }
     }
 
     #[track_caller]

@@ -1,0 +1,199 @@
+//! Bundles, shared stores, and the cache's upkeep.
+
+use crate::support::*;
+use shaderd_servers::{Fault, Kind, PASSWORD, Proxy, Server};
+
+const SHADERS: u64 = 9;
+
+/// A machine with an empty cache and its own checkout of one project.
+fn machine() -> Sandbox {
+    let sandbox = Sandbox::with(&[("src/base.glsl", "#define BASE 4000"), ("src/a.wgsl", &wgsl_storing(4001))]);
+    for number in 1..SHADERS {
+        sandbox.write(
+            format!("src/{number}.comp"),
+            storing_k(&format!("#include \"base.glsl\"\n#define K (BASE + {number})")),
+        );
+    }
+    sandbox
+}
+
+fn machine_on(url: &str, server: Option<&Server>, writes: bool) -> Sandbox {
+    let mut sandbox = machine();
+    // The daemon runs before it hears of the store, as on a runner that an earlier job used.
+    sandbox.status();
+    sandbox.set("SHADERD_REMOTE", url);
+    sandbox.set("SHADERD_REMOTE_WRITE", if writes { "1" } else { "0" });
+    server.iter().flat_map(|server| server.credentials()).for_each(|(name, value)| sandbox.set(&name, value));
+    sandbox
+}
+
+/// A store is waited for only briefly until it has answered once, which a loaded machine could miss.
+fn meet_store(sandbox: &Sandbox) {
+    wait_until("the store's first answer", || {
+        sandbox.ctl("compile - --stage comp -o -").env("SHADERD_VALIDATE", "0").fed(b"broken");
+        sandbox.status()["remote"]["state"] == "working"
+    });
+}
+
+fn shards_warm_a_store_for_a_new_checkout(url: &str, server: Option<&Server>) {
+    let shards = ["1/2", "2/2"].map(|shard| (machine_on(url, server, true), shard));
+    let warming =
+        shards.each_ref().map(|(machine, shard)| machine.ctl(&format!("warm src -O --json --shard {shard}")).started());
+    assert_eq!(warming.map(|shard| shard.finish().ok().counts().0).iter().sum::<u64>(), SHADERS);
+    assert!(!shards[0].0.exists("src/shaders-out"));
+    shards[0].0.command(GLSLC).args(["-O", "src/1.comp", "-o", "1.spv"]).ran().ok();
+    shards[0].0.run("stop").ok();
+
+    let fresh = machine_on(url, server, false);
+    meet_store(&fresh);
+    assert_eq!(fresh.build("src -O --out out"), (0, SHADERS));
+    assert_eq!(fresh.command(GLSLC).args(["-O", "src/1.comp", "-o", "-"]).ran().ok().bytes, shards[0].0.read("1.spv"));
+
+    assert!(fresh.tree("out") == fresh.uncached("src -O"));
+    fresh.run("stop").ok();
+    assert_eq!(["remote_hits", "misses", "remote_bytes_up"].map(|name| fresh.counter(name)), [SHADERS + 1, 0, 0]);
+}
+
+fn no_fault_of_a_store_spoils_a_build(server: &Server) {
+    let expected = machine().uncached("src -O");
+    for fault in [Fault::KilledAfter(2000), Fault::Stalled, Fault::Damaged(600)] {
+        let proxy = Proxy::start(server.port(), fault);
+        let machine = machine_on(&server.url_through(proxy.port()), Some(server), false);
+
+        machine.build("src -O --out out");
+
+        assert!(machine.tree("out") == expected, "{fault:?}");
+    }
+
+    let mut refused = machine_on(&server.url(), None, true);
+    server.credentials_with("wrong-secret").into_iter().for_each(|(name, value)| refused.set(&name, value));
+    let runs = [
+        refused.run("build src -O --out out").ok(),
+        refused.run("warm src").exits(2).says(&["could not be stored"]),
+        refused.run("status").says(&["cannot be"]),
+    ];
+    assert!(refused.tree("out") == expected);
+    refused.run("stop").ok();
+    let said = runs.map(|ran| ran.stdout + &ran.stderr).concat() + &refused.text("../cache/daemon.log");
+    assert!(!said.contains("wrong-secret") && !said.contains(PASSWORD), "{said}");
+}
+
+fn serves_a_team(kind: Kind) {
+    let server = Server::start(kind);
+    shards_warm_a_store_for_a_new_checkout(&server.url(), Some(&server));
+    no_fault_of_a_store_spoils_a_build(&server);
+}
+
+#[test]
+fn a_shared_folder_serves_a_team() {
+    let folder = tempfile::TempDir::new().unwrap();
+    shards_warm_a_store_for_a_new_checkout(folder.path().to_str().unwrap(), None);
+}
+
+#[test]
+#[ignore = "needs minio"]
+fn an_s3_store_serves_a_team() {
+    serves_a_team(Kind::S3);
+}
+
+#[test]
+#[ignore = "needs nginx with WebDAV"]
+fn a_webdav_store_serves_a_team() {
+    serves_a_team(Kind::WebDav);
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_redis_store_serves_a_team() {
+    serves_a_team(Kind::Redis);
+}
+
+#[test]
+fn a_misconfigured_store_gets_one_notice_and_fails_no_build() {
+    let machine = machine_on("gopher://user:hunter2@localhost/x", None, false);
+
+    let said = [machine.run("build src").ok(), machine.run("build src -O").ok()].map(|ran| ran.stderr).concat();
+
+    assert_eq!((said.matches("the shared store").count(), said.contains("hunter2")), (1, false), "{said}");
+}
+
+#[test]
+fn bundles_from_two_shards_merge_and_are_reproducible() {
+    let fresh = machine();
+    for shard in ["1/2", "2/2"] {
+        let bundles = [machine(), machine()].map(|machine| {
+            machine.run(&format!("warm src -O --shard {shard}")).ok();
+            machine.command(GLSLC).args(["-O", "src/1.comp", "-o", "1.spv"]).ran().ok();
+            machine.run("cache export shard.bundle").ok();
+            machine.read("shard.bundle")
+        });
+        assert!(bundles[0] == bundles[1]);
+        fresh.ctl("cache import -").fed(&bundles[0]).ok().says(&["entries imported"]);
+    }
+
+    assert_eq!(fresh.build("src -O --out out"), (0, SHADERS));
+    fresh.command(GLSLC).args(["-O", "src/1.comp", "-o", "1.spv"]).ran().ok();
+
+    assert_eq!(fresh.counter("hits_inputs"), SHADERS + 1);
+    assert!(fresh.tree("out") == fresh.uncached("src -O"));
+}
+
+#[test]
+fn a_projects_bundle_holds_that_project_alone_and_a_damaged_one_is_refused_by_name() {
+    let (warm, fresh) = (machine(), machine());
+    warm.build("src");
+    warm.build("src -O");
+    let bundle = warm.run("cache export - --project src -O").ok().bytes;
+    let mut flipped = bundle.clone();
+    flipped[bundle.len() / 2] ^= 1;
+
+    for damaged in [&bundle[..bundle.len() - 1], &flipped, b"", b"something else"] {
+        fresh.write("bad.bundle", damaged);
+        fresh.run("cache import bad.bundle").exits(2).says(&["bad.bundle"]);
+    }
+    fresh.run("cache verify").ok().says(&["0 entries sound;"]);
+
+    fresh.ctl("cache import -").fed(&bundle).ok();
+    assert_eq!([fresh.build("src -O"), fresh.build("src")], [(0, SHADERS), (SHADERS, 0)]);
+    fresh.run("cache gc").ok().says(&["0 entries evicted"]);
+    fresh.run("cache clear").ok();
+    assert_eq!(fresh.build("src"), (SHADERS, 0));
+}
+
+#[test]
+fn recorded_commands_warm_a_checkout_with_no_project_file() {
+    let (recording, fresh) = (machine(), machine());
+    let compile = |machine: &Sandbox, number: u32| {
+        std::fs::create_dir_all(machine.path("build")).unwrap();
+        let mut command = machine.command(GLSLC);
+        command.current_dir(machine.path("build")).env("SHADERD_RECORD", machine.path("commands.jsonl"));
+        command.arg("-O").arg(machine.path(format!("src/{number}.comp"))).ran().ok()
+    };
+    (1..4).for_each(|number| drop(compile(&recording, number)));
+    fresh.write("commands.jsonl", recording.read("commands.jsonl"));
+
+    assert_eq!(fresh.run("warm --commands commands.jsonl --json").ok().counts(), (3, 0));
+
+    (1..4).for_each(|number| drop(compile(&fresh, number)));
+    assert_eq!(fresh.counter("hits_inputs"), 3);
+}
+
+#[test]
+fn after_writing_five_times_the_cap_the_folder_is_near_the_cap() {
+    const CAP: u64 = 4_000_000;
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut sandbox = Sandbox::new();
+    sandbox.set("SHADERD_CACHE_SIZE", CAP.to_string());
+    // With -g each module holds its comment, which at six bits a character cannot shrink below 75 kB.
+    for number in 0..5 * CAP / 75_000 + 1 {
+        let noise: String = std::iter::repeat_with(|| random.alphanumeric()).take(101_000).collect();
+        sandbox.write(format!("{number}.comp"), format!("{}// {noise}", storing(4001)));
+    }
+
+    sandbox.run("warm -g").ok();
+    sandbox.run("stop").ok();
+
+    let blocks = |entry: walkdir::DirEntry| std::os::unix::fs::MetadataExt::blocks(&entry.metadata().unwrap()) * 512;
+    let used: u64 = walkdir::WalkDir::new(&sandbox.cache).into_iter().flatten().map(blocks).sum();
+    assert!((CAP / 4..=CAP * 12 / 10).contains(&used), "{used}");
+}
