@@ -1,0 +1,118 @@
+use crate::ninja::{self, Step, made, shell};
+use crate::rig::{FarStore, GLSLANG, GLSLC, Rig, find};
+use crate::table::{figure, race};
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Race {
+    /// The recording. Its folder is the root, which is copied and never changed
+    file: PathBuf,
+    /// Also time a rebuild after replacing the first OLD in FILE, which is relative to the root
+    #[arg(long, num_args = 3, value_names = ["FILE", "OLD", "NEW"])]
+    edit: Vec<String>,
+    /// Also time a cold build with the SPIRV-Tools on PATH in use
+    #[arg(long)]
+    with_tools: bool,
+    /// Also time one worker against all
+    #[arg(long)]
+    one_worker: bool,
+    /// Also time a new machine with a warm shared store that is 20 ms away
+    #[arg(long)]
+    remote: bool,
+}
+
+#[derive(Deserialize)]
+struct Recorded {
+    tool: String,
+    dir: String,
+    args: Vec<String>,
+}
+
+impl Race {
+    /// Gives the rig a copy of the root, and a build of it with ours or the real compilers.
+    fn prepare(&self, rig: Rig, [glslc, glslang]: [&str; 2]) -> Rig {
+        let (root, copy) = (self.file.canonicalize().unwrap().parent().unwrap().to_owned(), rig.path("root"));
+        assert!(rig.command("cp").arg("-r").args([&root, &copy]).status().unwrap().success());
+        let expand = |text: &str| {
+            text.split("$$").map(|part| part.replace("${root}", copy.to_str().unwrap())).collect::<Vec<_>>().join("$")
+        };
+        let step = |(number, line): (usize, &str)| {
+            let recorded: Recorded = serde_json::from_str(line).unwrap();
+            let (folder, output) = (expand(&recorded.dir), format!("out/{number}.spv"));
+            let mut words: Vec<_> = recorded.args.iter().map(|word| expand(word)).collect();
+            let place = words.iter().position(|word| word == "-o").expect("a command with -o") + 1;
+            words[place] = rig.path(&output).display().to_string();
+            std::fs::create_dir_all(&folder).unwrap();
+            let program = find(if recorded.tool == "glslc" { glslc } else { glslang });
+            let line = shell([program.to_str().unwrap()].into_iter().chain(words.iter().map(String::as_str)));
+            Step {
+                input: "build.ninja".into(),
+                output,
+                command: format!("cd {} && exec {line}", shell([&*folder])),
+                has_depfile: false,
+            }
+        };
+        ninja::write(&rig, std::fs::read_to_string(&self.file).unwrap().lines().enumerate().map(step));
+        rig
+    }
+
+    fn ours(&self, rig: Rig) -> (Rig, Duration) {
+        let rig = self.prepare(rig, [GLSLC, GLSLANG]);
+        let cold = ninja::run(&rig);
+        (rig, cold)
+    }
+
+    pub fn run(&self) {
+        let peer = self.prepare(Rig::new(), ["glslc", "glslangValidator"]);
+        let peer_cold = ninja::run(&peer);
+        let report = |case: &str, rig: &Rig, time| {
+            race(case, time, "ninja, real compiler", peer_cold);
+            let (ours, theirs) = (made(rig, "spv"), made(&peer, "spv"));
+            figure(
+                "Modules made",
+                format_args!(
+                    "{ours} (peer: {theirs}), {} unchecked, {} unoptimised",
+                    rig.counter("unchecked"),
+                    rig.counter("unoptimized")
+                ),
+            );
+        };
+        let (rig, cold) = self.ours(Rig::new());
+        report("Drop-in under ninja, cold", &rig, cold);
+        figure("Daemon's peak memory", rig.daemon_peak());
+        race("Drop-in under ninja, all from the cache", ninja::run_from_clean(&rig), "ninja, real compiler", peer_cold);
+
+        if let [file, old, new] = &self.edit[..] {
+            // Every command is run again on both sides, as after an edit to a header that all include.
+            let [ours, theirs] = [&rig, &peer].map(|rig| {
+                let path = Path::new("root").join(file);
+                let text = std::fs::read_to_string(rig.path(&path)).unwrap();
+                assert!(text.contains(old), "{file} does not hold `{old}`");
+                rig.write(path, text.replacen(old, new, 1));
+                ninja::run_from_clean(rig)
+            });
+            race("After the edit", ours, "ninja, real compiler", theirs);
+        }
+        if self.with_tools {
+            let (rig, cold) = self.ours(Rig::new().with_tools());
+            report("Cold, with newer SPIRV-Tools", &rig, cold);
+        }
+        if self.one_worker {
+            let alone = self.ours(Rig::new().with([("SHADERD_JOBS", "1")])).1;
+            race(format_args!("Cold, {} workers", rig.status()["workers"]), cold, "one worker", alone);
+        }
+        if self.remote {
+            let store = FarStore::start();
+            self.ours(store.rig(true));
+            let (fresh, time) = self.ours(store.rig(false));
+            race(
+                format_args!("Cold, shared store warm ({} compiled)", fresh.counter("misses")),
+                time,
+                "our cold build",
+                cold,
+            );
+        }
+    }
+}
