@@ -159,7 +159,7 @@ fn follows_a_git_checkout() {
             .ran()
             .ok()
     };
-    ["init -b one", "add src", "commit -m one", "checkout -b two", "mv src/old src/new"].map(git);
+    ["init -b one", "add src", "commit -m one", "checkout -b two", "mv src/old src/new"].into_iter().for_each(|line| drop(git(line)));
     sandbox.write("src/a.comp", storing(4003));
     git("commit -am two");
     let _watch = sandbox.watch("src --out out");

@@ -56,7 +56,7 @@ pub fn consult(engine: &'static Engine, remote: Arc<Remote>, task: Box<Task>) {
     let waiting = waiting.get_or_insert_with(|| {
         // The workers get ready meanwhile, so that a store with nothing to give has cost next to nothing.
         dialect.into_iter().for_each(|dialect| engine.scheduler.expect(engine, dialect));
-        crate::server::spawn_vital("patience", || mind(engine));
+        crate::server::spawn_vital("patience", move || mind(engine));
         Vec::new()
     });
     waiting.push((remote, held));
