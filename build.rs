@@ -75,7 +75,7 @@ fn link_clients_statically() {
         )
         .unwrap();
     }
-    for program in ["shaderctl", "shaderd-glslc"] {
+    for program in ["shaderctl", "shaderd-glslc", "shaderd-glslang"] {
         for argument in [&format!("-L{}", folder.display()), "-static", "-no-pie"] {
             println!("cargo::rustc-link-arg-bin={program}={argument}");
         }

@@ -4,7 +4,9 @@ use crate::ffi::spirv_tools::OptimizerSettings;
 use crate::toolbox::{Reader, Toolbox};
 use crate::{Artifact, Artifacts, Host};
 use shaderd_cross::Input;
-use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv, Version};
+use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv, Toolchain, Version};
+
+const STRIP: &str = "--strip-debug";
 
 pub struct Module {
     pub words: Vec<u32>,
@@ -71,7 +73,7 @@ fn validate_and_optimize(
     toolbox: &mut Toolbox,
 ) -> Result<(Option<Vec<u32>>, Caveats), Diagnostic> {
     let level = match options.optimize {
-        Optimize::None => None,
+        Optimize::None => options.glsl.strip_debug.then_some(STRIP),
         Optimize::Performance => Some("-O"),
         Optimize::Size => Some("-Os"),
     };
@@ -83,7 +85,11 @@ fn validate_and_optimize(
     let mut caveats = Caveats { unchecked: reader == Reader::Nobody, unoptimized: false };
     let Some(level) = level else { return Ok((None, caveats)) };
 
-    let passes: &[&str] = if options.debug == DebugInfo::None { &["--strip-debug", level] } else { &[level] };
+    let strips = match options.glsl.toolchain {
+        Toolchain::Glslc => options.debug == DebugInfo::None,
+        Toolchain::Glslang => options.glsl.strip_debug && level != STRIP,
+    };
+    let passes: &[&str] = if strips { &[STRIP, level] } else { &[level] };
     let settings = OptimizerSettings {
         preserve_bindings: options.glsl.preserve_bindings,
         max_id_bound: options.glsl.max_id_bound,

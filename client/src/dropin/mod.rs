@@ -4,6 +4,7 @@
 //! and a success prints only what the real compiler would, since builds fail on stray output.
 
 mod arguments;
+mod glslang;
 mod glslc;
 mod hand_over;
 mod recording;
@@ -26,6 +27,7 @@ use std::process::ExitCode;
 #[serde(rename_all = "lowercase")]
 pub enum Tool {
     Glslc,
+    Glslang,
 }
 
 impl Tool {
@@ -33,17 +35,19 @@ impl Tool {
     fn names(self) -> &'static [&'static str] {
         match self {
             Self::Glslc => &["glslc"],
+            Self::Glslang => &["glslang", "glslangValidator"],
         }
     }
 
     fn named(program: &Path) -> Option<Self> {
         let name = program.file_name()?.to_str()?;
-        [Self::Glslc].into_iter().find(|tool| tool.names().contains(&name))
+        [Self::Glslc, Self::Glslang].into_iter().find(|tool| tool.names().contains(&name))
     }
 
     fn complain(self, message: impl std::fmt::Display) -> ExitCode {
         match self {
             Self::Glslc => say(&format!("glslc: error: {message}\n")),
+            Self::Glslang => say(&format!("glslang: Error: {message} (use -h for usage)\n")),
         }
         ExitCode::FAILURE
     }
@@ -57,23 +61,26 @@ impl Tool {
     ) -> std::result::Result<Call, Refusal> {
         match self {
             Self::Glslc => glslc::parse(arguments, folder, validate),
+            Self::Glslang => glslang::parse(arguments, folder, validate),
         }
     }
 }
 
 /// What a command line asks for.
 enum Call {
-    /// Help or a version.
-    Print(String),
+    /// Help or a version, and the exit status.
+    Print(String, ExitCode),
     Glslc(glslc::Call),
+    Glslang(glslang::Call),
 }
 
 impl Call {
     /// Without those that read standard input.
     fn repeatable_jobs(self) -> Vec<Job> {
         match self {
-            Self::Print(_) => Vec::new(),
+            Self::Print(..) => Vec::new(),
             Self::Glslc(call) => call.repeatable_jobs(),
+            Self::Glslang(call) => call.repeatable_job().into_iter().collect(),
         }
     }
 }
@@ -94,8 +101,9 @@ fn run(tool: Tool, arguments: &[OsString], identity: &'static str) -> Result<Exi
         recording::append(file, tool, &client.working_dir, arguments)?;
     }
     match tool.parse(arguments, None, client.settings.validate()) {
-        Ok(Call::Print(text)) => Ok(io::stdout().write_all(text.as_bytes()).map(|()| ExitCode::SUCCESS)?),
+        Ok(Call::Print(text, status)) => Ok(io::stdout().write_all(text.as_bytes()).map(|()| status)?),
         Ok(Call::Glslc(call)) => call.run(&mut client),
+        Ok(Call::Glslang(call)) => call.run(&mut client),
         Err(Refusal::Mistake(message)) => Err(message.into()),
         Err(Refusal::Lacking(message)) => {
             hand_over::to_real_compiler(tool, arguments, &mut client).ok_or(message.into())

@@ -2,8 +2,9 @@ use crate::Stage;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-/// The release of glslang that is built in.
+/// The releases that the locked `glslang-sys` and `spirv-tools-sys` hold.
 pub const GLSLANG_VERSION: &str = "16.6.0";
+pub const SPIRV_TOOLS_VERSION: &str = "2025.3";
 
 /// What the drop-ins can ask of glslang beyond the common options.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -11,23 +12,45 @@ pub struct GlslOptions {
     pub toolchain: Toolchain,
     /// The output is the preprocessed text, in place of SPIR-V.
     pub preprocess_only: bool,
-    /// Text that comes before the source, after the defines.
-    pub preamble: String,
+    /// Lines that come before the source, after the defines.
+    pub preamble: Vec<PreambleLine>,
+    /// The entry point's name in the source, as opposed to the module.
+    pub source_entry: Option<String>,
     /// Outranks `#version`.
     pub forced_version: Option<GlslVersion>,
     /// Resource limits that differ from the defaults, by glslc's names.
     pub limits: BTreeMap<String, i32>,
+    /// glslang stops at the first error unless asked. glslc never does.
+    pub cascading_errors: bool,
     pub auto_bind: bool,
     pub auto_locations: bool,
     pub auto_combine_samplers: bool,
     /// Later ones win.
     pub binding_bases: Vec<BindingBase>,
+    /// Numbers each kind of resource from its own base.
+    pub bindings_per_class: bool,
+    /// The descriptor set of resources that name none.
+    pub default_set: Option<u32>,
+    /// The first location given to a plain uniform, and those of single ones.
+    pub uniform_base: i32,
+    pub uniform_locations: BTreeMap<String, i32>,
     pub hlsl_offsets: bool,
     pub invert_y: bool,
     pub nan_clamp: bool,
     /// Keeps the optimiser from removing unused bindings.
     pub preserve_bindings: bool,
     pub max_id_bound: Option<u32>,
+    /// glslang keeps names unless asked. glslc drops them when it optimises.
+    pub strip_debug: bool,
+}
+
+/// glslang takes these in order, so a macro can be removed, or clash with an earlier one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum PreambleLine {
+    /// `NAME` or `NAME=VALUE`.
+    Define(String),
+    Undefine(String),
+    Text(String),
 }
 
 /// Whose defaults and bytes to give.
@@ -56,11 +79,13 @@ pub struct BindingBase {
     /// `None` is every stage.
     pub stage: Option<Stage>,
     pub class: ResourceClass,
+    /// `None` is every descriptor set that has no base of its own.
+    pub set: Option<u32>,
     pub base: u32,
 }
 
 /// In the order of glslang's `TResourceType`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum ResourceClass {
     Sampler,
     Texture,
@@ -68,4 +93,6 @@ pub enum ResourceClass {
     UniformBuffer,
     StorageBuffer,
     UnorderedAccess,
+    CombinedSampler,
+    AccelerationStructure,
 }

@@ -12,7 +12,10 @@ mod stage;
 mod translation;
 
 pub use diagnostic::{Caveats, Diagnostic, Origin, Severity};
-pub use glsl::{BindingBase, GLSLANG_VERSION, GlslOptions, GlslProfile, GlslVersion, ResourceClass, Toolchain};
+pub use glsl::{
+    BindingBase, GLSLANG_VERSION, GlslOptions, GlslProfile, GlslVersion, PreambleLine, ResourceClass,
+    SPIRV_TOOLS_VERSION, Toolchain,
+};
 pub use limits::RESOURCE_LIMITS;
 pub use options::{DebugInfo, Emit, Language, Optimize, Options, TargetEnv, Version};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};

@@ -1,6 +1,7 @@
 //! The Rust side of `glslang_shim.cpp`.
 
 use glslang_sys as _;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::{Arc, Once};
 
@@ -20,7 +21,6 @@ pub mod messages {
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub limits: [c_int; LIMIT_COUNT],
-    pub binding_bases: [u32; 6],
     pub stage: c_int,
     pub client: c_int,
     pub client_version: c_int,
@@ -29,9 +29,11 @@ pub struct Settings {
     pub default_profile: c_int,
     pub parse_messages: c_int,
     pub link_messages: c_int,
+    pub uniform_base: c_int,
     pub force_version: bool,
     pub name_input_semantics: bool,
     pub auto_bind: bool,
+    pub bindings_per_class: bool,
     pub auto_locations: bool,
     pub auto_combine_samplers: bool,
     pub invert_y: bool,
@@ -41,13 +43,26 @@ pub struct Settings {
     pub debug_non_semantic_source: bool,
 }
 
+/// Moves the bindings of one of glslang's `TResourceType`s.
+#[repr(C)]
+pub struct Shift {
+    pub class: c_int,
+    pub base: u32,
+    pub set: u32,
+    pub for_every_set: bool,
+}
+
 pub struct Shader<'a> {
     pub source: &'a str,
     pub name: &'a str,
     pub preamble: &'a str,
     pub entry_point: Option<&'a str>,
+    pub source_entry_point: Option<&'a str>,
     /// Recorded in the module's debug information.
-    pub processes: &'a [String],
+    pub processes: Vec<String>,
+    pub shifts: Vec<Shift>,
+    pub default_set: Option<u32>,
+    pub uniform_locations: &'a BTreeMap<String, i32>,
     pub settings: Settings,
 }
 
@@ -81,17 +96,21 @@ impl Shader<'_> {
         static INITIALIZE: Once = Once::new();
         INITIALIZE.call_once(|| shaderd_glslang_initialize());
 
-        let (name, preamble) = (c_string(self.name), c_string(self.preamble));
-        let entry_point = self.entry_point.map(c_string);
-        let processes: Vec<_> = self.processes.iter().map(|process| c_string(process)).collect();
-        let processes: Vec<_> = processes.iter().map(|process| process.as_ptr()).collect();
+        let mut strings = Vec::new();
+        let mut keep = |text: &str| strings.push_mut(c_string(text)).as_ptr();
+        let processes: Vec<_> = self.processes.iter().map(|process| keep(process)).collect();
+        let locations: Vec<_> =
+            self.uniform_locations.iter().map(|(name, &location)| Location { name: keep(name), location }).collect();
         let input = Input {
             source: Text::of(self.source),
-            name: name.as_ptr(),
-            preamble: preamble.as_ptr(),
-            entry_point: entry_point.as_ref().map_or(std::ptr::null(), |entry| entry.as_ptr()),
-            processes: processes.as_ptr(),
-            process_count: processes.len(),
+            name: keep(self.name),
+            preamble: keep(self.preamble),
+            entry_point: self.entry_point.map_or(std::ptr::null(), &mut keep),
+            source_entry_point: self.source_entry_point.map_or(std::ptr::null(), &mut keep),
+            default_set: self.default_set.map_or(std::ptr::null(), |set| keep(&set.to_string())),
+            processes: List::of(&processes),
+            shifts: List::of(&self.shifts),
+            locations: List::of(&locations),
             settings: self.settings,
         };
         let mut state = State { include, lent: Vec::new(), channels: Default::default() };
@@ -120,13 +139,34 @@ impl Text {
 }
 
 #[repr(C)]
+struct List<T> {
+    first: *const T,
+    count: usize,
+}
+
+impl<T> List<T> {
+    fn of(items: &[T]) -> Self {
+        Self { first: items.as_ptr(), count: items.len() }
+    }
+}
+
+#[repr(C)]
+struct Location {
+    name: *const c_char,
+    location: c_int,
+}
+
+#[repr(C)]
 struct Input {
     source: Text,
     name: *const c_char,
     preamble: *const c_char,
     entry_point: *const c_char,
-    processes: *const *const c_char,
-    process_count: usize,
+    source_entry_point: *const c_char,
+    default_set: *const c_char,
+    processes: List<*const c_char>,
+    shifts: List<Shift>,
+    locations: List<Location>,
     settings: Settings,
 }
 

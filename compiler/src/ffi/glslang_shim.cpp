@@ -19,6 +19,27 @@ struct Text {
     size_t length;
 };
 
+template <typename T>
+struct List {
+    const T* first;
+    size_t count;
+
+    const T* begin() const { return first; }
+    const T* end() const { return first + count; }
+};
+
+struct Shift {
+    int kind;
+    unsigned base;
+    unsigned set;
+    bool for_every_set;
+};
+
+struct Location {
+    const char* name;
+    int location;
+};
+
 struct Included {
     Text name;     // Empty when the file cannot be had.
     Text content;  // Or the reason why not.
@@ -39,10 +60,12 @@ struct Input {
     const char* name;
     const char* preamble;
     const char* entry_point;
-    const char* const* processes;
-    size_t process_count;
+    const char* source_entry_point;
+    const char* default_set;
+    List<const char*> processes;
+    List<Shift> shifts;
+    List<Location> locations;
     int limits[102];
-    unsigned binding_bases[6];
     int stage;
     int client;
     int client_version;
@@ -51,9 +74,11 @@ struct Input {
     int default_profile;
     int parse_messages;
     int link_messages;
+    int uniform_base;
     bool force_version;
     bool name_input_semantics;
     bool auto_bind;
+    bool bindings_per_class;
     bool auto_locations;
     bool auto_combine_samplers;
     bool invert_y;
@@ -97,10 +122,24 @@ public:
         if (in.entry_point) {
             setEntryPoint(in.entry_point);
         }
-        addProcesses({in.processes, in.processes + in.process_count});
-        for (size_t kind = 0; kind < std::size(in.binding_bases); ++kind) {
-            setShiftBinding(glslang::TResourceType(kind), in.binding_bases[kind]);
+        if (in.source_entry_point) {
+            setSourceEntryPoint(in.source_entry_point);
         }
+        addProcesses({in.processes.begin(), in.processes.end()});
+        for (const Shift& shift : in.shifts) {
+            if (shift.for_every_set) {
+                setShiftBinding(glslang::TResourceType(shift.kind), shift.base);
+            } else {
+                setShiftBindingForSet(glslang::TResourceType(shift.kind), shift.base, shift.set);
+            }
+        }
+        if (in.default_set) {
+            setResourceSetBinding({std::string(in.default_set)});
+        }
+        for (const Location& uniform : in.locations) {
+            addUniformLocationOverride(uniform.name, uniform.location);
+        }
+        setUniformLocationBase(in.uniform_base);
         if (in.auto_combine_samplers) {
             setTextureSamplerTransformMode(EShTexSampTransUpgradeTextureRemoveSampler);
         }
@@ -109,6 +148,9 @@ public:
         setInvertY(in.invert_y);
         setNanMinMaxClamp(in.nan_clamp);
         setDebugInfo(in.debug_non_semantic);
+        if (in.bindings_per_class) {
+            setBindingsPerResourceType();
+        }
         if (in.name_input_semantics) {
             setEnvInput(glslang::EShSourceGlsl, getStage(), glslang::EShClient(in.client), 100);
         }

@@ -3,18 +3,29 @@
 //! Invariant: each look-up is asked of [`Sources`] once, so preprocessing and compiling see the same text.
 
 use crate::ffi::glslang::{Include, Included};
-use shaderd_model::{FileId, Lookup, Origin, Search, SourceFile, Sources};
+use shaderd_model::{FileId, Lookup, Options, Origin, Search, SourceFile, Sources, Toolchain};
 use std::collections::HashMap;
 
 pub struct Includes {
     files: Vec<SourceFile>,
     answers: HashMap<Lookup, Result<Option<SourceFile>, String>>,
+    /// The files being read, outermost first.
+    open: Vec<FileId>,
+    toolchain: Toolchain,
+    has_real_names: bool,
     max_depth: usize,
 }
 
 impl Includes {
-    pub fn new(main: SourceFile, max_depth: usize) -> Self {
-        Self { files: vec![main], answers: HashMap::new(), max_depth }
+    pub fn new(main: SourceFile, options: &Options, max_depth: usize) -> Self {
+        Self {
+            files: vec![main],
+            answers: HashMap::new(),
+            open: Vec::new(),
+            toolchain: options.glsl.toolchain,
+            has_real_names: options.output_names_files(),
+            max_depth,
+        }
     }
 
     pub fn any_directive(&self) -> bool {
@@ -57,8 +68,7 @@ impl Includes {
                 return Ok((include.includer.to_owned(), "".into()));
             }
             too_deep = include.depth > self.max_depth;
-            let found = if too_deep { Err(self.depth_error()) } else { self.find(&include, sources) };
-            let result = found.and_then(|file| file.ok_or_else(|| "Cannot find or open include file.".to_owned()));
+            let result = if too_deep { Err(self.depth_error()) } else { self.resolve(&include, sources) };
             refusal = result.as_ref().err().filter(|_| include.quoted).cloned();
             result.map(|file| (file.name, file.text))
         })
@@ -71,12 +81,35 @@ impl Includes {
         )
     }
 
-    fn find(&mut self, include: &Include, sources: &mut dyn Sources) -> Result<Option<SourceFile>, String> {
-        let lookup = Lookup {
-            from: self.id_of(include.includer).unwrap_or(FileId::MAIN),
-            name: include.name.to_owned(),
-            search: if include.quoted { Search::Quoted } else { Search::Angled },
+    fn resolve(&mut self, include: &Include, sources: &mut dyn Sources) -> Result<SourceFile, String> {
+        let from = self.id_of(include.includer).unwrap_or(FileId::MAIN);
+        self.open.truncate(include.depth.saturating_sub(1));
+        self.open.push(from);
+        let (lookups, missing) = match self.toolchain {
+            Toolchain::Glslc => {
+                let search = if include.quoted { Search::Quoted } else { Search::Angled };
+                (vec![Lookup { from, name: include.name.to_owned(), search }], "Cannot find or open include file.")
+            }
+            Toolchain::Glslang => (self.glslang_lookups(include, from), "Could not process include directive"),
         };
+        let found = lookups.into_iter().find_map(|lookup| self.find(lookup, sources).transpose());
+        found.unwrap_or_else(|| Err(missing.to_owned()))
+    }
+
+    /// A quoted name is sought beside every open file, innermost first, before the include folders.
+    fn glslang_lookups(&self, include: &Include, from: FileId) -> Vec<Lookup> {
+        let name = include.name.replace('\\', "/");
+        let beside = |&from: &FileId| {
+            // Debug information spells the working folder as `./`.
+            let is_bare = |file: &SourceFile| file.id == from && !file.name.contains('/');
+            let needs_dot = self.has_real_names && !name.starts_with('/') && self.files.iter().any(is_bare);
+            Lookup { from, name: if needs_dot { format!("./{name}") } else { name.clone() }, search: Search::Beside }
+        };
+        let local = self.open.iter().rev().filter(|_| include.quoted).map(beside);
+        local.chain([Lookup { from, name: name.clone(), search: Search::Angled }]).collect()
+    }
+
+    fn find(&mut self, lookup: Lookup, sources: &mut dyn Sources) -> Result<Option<SourceFile>, String> {
         let answer = self.answers.entry(lookup).or_insert_with_key(|lookup| sources.find(lookup.clone())).clone();
         if let Ok(Some(file)) = &answer
             && self.files.iter().all(|known| known.id != file.id)

@@ -1,4 +1,4 @@
-//! GLSL through glslang, with the bytes that glslc gives.
+//! GLSL through glslang, with the bytes that glslc or glslang's own program gives.
 
 mod dialect;
 mod includes;
@@ -31,7 +31,7 @@ pub struct Scan {
 
 impl<'a> Glsl<'a> {
     pub fn new(main: SourceFile, options: &'a Options, max_include_depth: usize) -> Self {
-        let includes = Includes::new(main.clone(), max_include_depth);
+        let includes = Includes::new(main.clone(), options, max_include_depth);
         Self { options, main, preamble: settings::preamble(options), includes }
     }
 
@@ -47,6 +47,7 @@ impl<'a> Glsl<'a> {
         }
         Ok(preprocessed::for_reading(
             &String::from_utf8_lossy(&run.output),
+            self.options.glsl.forced_version,
             &self.main.name,
             self.includes.any_directive(),
         ))
@@ -66,7 +67,10 @@ impl<'a> Glsl<'a> {
                 return Err(self.preprocessing_errors(&run));
             }
             let text = String::from_utf8_lossy(&run.output);
-            stage = preprocessed::stage_pragma(&text, &|name| self.includes.origin(name))?.or(stage_by_name);
+            stage = preprocessed::stage_pragma(&text, self.options.glsl.forced_version, &|name| {
+                self.includes.origin(name)
+            })?
+            .or(stage_by_name);
         }
         let Some(stage) = stage else {
             return if run.succeeded { Ok(None) } else { Err(self.preprocessing_errors(&run)) };
@@ -76,7 +80,8 @@ impl<'a> Glsl<'a> {
             run = self.preprocess(Some(stage), sources);
         }
         let is_clean = run.succeeded && run.log.is_empty() && !self.options.output_names_files();
-        Ok(Some(Scan { stage, tokens: is_clean.then(|| preprocessed::tokens(&run.output, self.includes.texts())) }))
+        let originals = self.includes.texts().chain([self.preamble.as_str()]);
+        Ok(Some(Scan { stage, tokens: is_clean.then(|| preprocessed::tokens(&run.output, originals)) }))
     }
 
     /// The module and its warnings. glslang gets the original text, never the preprocessed.

@@ -1,7 +1,7 @@
 //! What we take from glslang's preprocessed text: key material, the stage, and the output of `-E`.
 
 use super::settings::INCLUDE_EXTENSION;
-use shaderd_model::{Diagnostic, FileId, Origin, Stage};
+use shaderd_model::{Diagnostic, FileId, GlslProfile, GlslVersion, Origin, Stage};
 
 /// The text without layout or line information.
 pub fn tokens<'a>(preprocessed: &[u8], originals: impl Iterator<Item = &'a str>) -> Vec<u8> {
@@ -27,7 +27,11 @@ pub fn tokens<'a>(preprocessed: &[u8], originals: impl Iterator<Item = &'a str>)
 }
 
 /// The stage that `#pragma shader_stage` names, with glslc's rules and wording.
-pub fn stage_pragma(text: &str, origin_of: &dyn Fn(&str) -> Origin) -> Result<Option<Stage>, Vec<Diagnostic>> {
+pub fn stage_pragma(
+    text: &str,
+    forced: Option<GlslVersion>,
+    origin_of: &dyn Fn(&str) -> Origin,
+) -> Result<Option<Stage>, Vec<Diagnostic>> {
     const PRAGMA: &str = "#pragma shader_stage";
     if memchr::memmem::find(text.as_bytes(), PRAGMA.as_bytes()).is_none() {
         return Ok(None);
@@ -65,7 +69,7 @@ pub fn stage_pragma(text: &str, origin_of: &dyn Fn(&str) -> Origin) -> Result<Op
         number += 1;
         if let Some(directive) = line.strip_prefix("#line ") {
             let (next, name) = directive.split_once(' ').unwrap_or((directive, ""));
-            number = next.parse::<u32>().unwrap_or(number) + u32::from(!line_directive_names_next_line(text));
+            number = next.parse::<u32>().unwrap_or(number) + u32::from(!line_directive_names_next_line(text, forced));
             if !name.is_empty() {
                 file = name.trim_matches('"').to_owned();
             }
@@ -75,13 +79,13 @@ pub fn stage_pragma(text: &str, origin_of: &dyn Fn(&str) -> Origin) -> Result<Op
 }
 
 /// The text as glslc prints it: able to compile, with `#version` first and lines credited to their files.
-pub fn for_reading(text: &str, main_name: &str, has_includes: bool) -> String {
+pub fn for_reading(text: &str, forced: Option<GlslVersion>, main_name: &str, has_includes: bool) -> String {
     let body = without_preamble(text);
     if !has_includes {
         return body.to_owned();
     }
     let version = version_line(body).unwrap_or_default();
-    let first_line = u8::from(line_directive_names_next_line(text));
+    let first_line = u8::from(line_directive_names_next_line(text, forced));
     let body = if version.is_empty() { body.to_owned() } else { body.replacen(version, "\n", 1) };
     format!("{version}{INCLUDE_EXTENSION}#line {first_line} \"{main_name}\"\n{body}")
 }
@@ -95,7 +99,10 @@ fn version_line(text: &str) -> Option<&str> {
 }
 
 /// Desktop GLSL before 3.30 has `#line` number its own line.
-fn line_directive_names_next_line(text: &str) -> bool {
+fn line_directive_names_next_line(text: &str, forced: Option<GlslVersion>) -> bool {
+    if let Some(version) = forced {
+        return version.number >= 330 || version.profile == Some(GlslProfile::Es);
+    }
     let mut words = version_line(text).unwrap_or_default().split_whitespace().skip(1);
     words.next().and_then(|number| number.parse::<u32>().ok()).is_some_and(|number| number >= 330)
         || words.next() == Some("es")

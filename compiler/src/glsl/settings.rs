@@ -1,13 +1,20 @@
 //! Turns our options into glslang's.
 
-use crate::ffi::glslang::{Settings, Shader, messages};
-use shaderd_model::{DebugInfo, GlslProfile, Options, RESOURCE_LIMITS, SourceFile, Stage, TargetEnv, Toolchain};
+use crate::ffi::glslang::{Settings, Shader, Shift, messages};
+use shaderd_model::{
+    DebugInfo, GlslProfile, Options, PreambleLine, RESOURCE_LIMITS, SourceFile, Stage, TargetEnv, Toolchain,
+};
+use std::collections::BTreeMap;
 
 pub const INCLUDE_EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 
 pub fn preamble(options: &Options) -> String {
     let mut text: String = options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-    text += &options.glsl.preamble;
+    text.extend(options.glsl.preamble.iter().map(|line| match line {
+        PreambleLine::Define(definition) => format!("#define {}\n", definition.replacen('=', " ", 1)),
+        PreambleLine::Undefine(name) => format!("#undef {name}\n"),
+        PreambleLine::Text(text) => format!("{text}\n"),
+    }));
     if options.glsl.toolchain == Toolchain::Glslc {
         text += INCLUDE_EXTENSION;
     }
@@ -21,9 +28,36 @@ pub fn shader<'a>(main: &'a SourceFile, preamble: &'a str, stage: Stage, options
         name: &main.name,
         preamble,
         entry_point: options.entry.as_deref().or(is_glslc.then_some("main")),
-        processes: &[],
+        source_entry_point: options.glsl.source_entry.as_deref(),
+        processes: options.glsl.preamble.iter().map(process).collect(),
+        shifts: shifts(stage, options),
+        default_set: options.glsl.default_set,
+        uniform_locations: &options.glsl.uniform_locations,
         settings: settings(stage, options),
     }
+}
+
+/// How glslang's own program records a line of the preamble in the debug information.
+fn process(line: &PreambleLine) -> String {
+    match line {
+        PreambleLine::Define(definition) => format!("define-macro {definition}"),
+        PreambleLine::Undefine(name) => format!("undef-macro {name}"),
+        PreambleLine::Text(text) => format!("preamble-text{text}"),
+    }
+}
+
+fn shifts(stage: Stage, options: &Options) -> Vec<Shift> {
+    let applying = options.glsl.binding_bases.iter().filter(|base| base.stage.is_none_or(|only| only == stage));
+    let latest: BTreeMap<_, _> = applying.map(|base| ((base.class, base.set), base.base)).collect();
+    latest
+        .into_iter()
+        .map(|((class, set), base)| Shift {
+            class: class as i32,
+            base,
+            set: set.unwrap_or(0),
+            for_every_set: set.is_none(),
+        })
+        .collect()
 }
 
 fn settings(stage: Stage, options: &Options) -> Settings {
@@ -42,20 +76,14 @@ fn settings(stage: Stage, options: &Options) -> Settings {
     let when = |condition: bool, flag: i32| if condition { flag } else { 0 };
     let parse_messages = messages::SPIRV_RULES
         | when(env != TargetEnv::OpenGl, messages::VULKAN_RULES)
-        | when(is_glslc, messages::CASCADING_ERRORS)
+        | when(is_glslc || glsl.cascading_errors, messages::CASCADING_ERRORS)
         | when(glsl.hlsl_offsets, messages::HLSL_OFFSETS)
         | when(options.debug != DebugInfo::None, messages::DEBUG_INFO);
-
-    let mut binding_bases = [0; 6];
-    for base in glsl.binding_bases.iter().filter(|base| base.stage.is_none_or(|only| only == stage)) {
-        binding_bases[base.class as usize] = base.base;
-    }
 
     Settings {
         limits: RESOURCE_LIMITS.map(|(name, for_glslc, for_glslang)| {
             glsl.limits.get(name).copied().unwrap_or(if is_glslc { for_glslc } else { for_glslang })
         }),
-        binding_bases,
         stage: stage as i32,
         client,
         client_version,
@@ -69,9 +97,11 @@ fn settings(stage: Stage, options: &Options) -> Settings {
         },
         parse_messages,
         link_messages: when(!is_glslc, parse_messages),
+        uniform_base: glsl.uniform_base,
         force_version: glsl.forced_version.is_some(),
         name_input_semantics: !is_glslc,
         auto_bind: glsl.auto_bind,
+        bindings_per_class: glsl.bindings_per_class,
         auto_locations: glsl.auto_locations,
         auto_combine_samplers: glsl.auto_combine_samplers,
         invert_y: glsl.invert_y,

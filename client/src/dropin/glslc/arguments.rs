@@ -6,11 +6,13 @@ use crate::dropin::arguments::{Refusal, after, mistake, spirv_version, stem_and_
 use crate::dropin::{self, reason};
 use crate::files::is_standard_stream;
 use shaderd_protocol::model::{
-    BindingBase, DebugInfo, Emit, GLSLANG_VERSION, Language, Optimize, Options, ResourceClass, Stage, TargetEnv,
+    BindingBase, DebugInfo, Emit, GLSLANG_VERSION, Language, Optimize, Options, ResourceClass, SPIRV_TOOLS_VERSION,
+    Stage, TargetEnv,
 };
 use shaderd_protocol::{Job, Recipe};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 const LACKED_FLAGS: [&str; 6] = [
@@ -32,10 +34,11 @@ pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> R
         files: Vec::new(),
     };
     while let Some(argument) = parser.rest.next() {
+        let print = |text| Ok(dropin::Call::Print(text, ExitCode::SUCCESS));
         match argument.to_str() {
-            Some("--help" | "-h") => return Ok(dropin::Call::Print(include_str!("help.txt").to_owned())),
-            Some("--version") => return Ok(dropin::Call::Print(version())),
-            Some("--show-limits") => return Ok(dropin::Call::Print(values::default_limits())),
+            Some("--help" | "-h") => return print(include_str!("help.txt").to_owned()),
+            Some("--version") => return print(version()),
+            Some("--show-limits") => return print(values::default_limits()),
             _ if argument.len() > 1 && argument.as_encoded_bytes()[0] == b'-' => parser.flag(argument)?,
             _ => parser.file(argument.as_ref())?,
         }
@@ -45,7 +48,10 @@ pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> R
 }
 
 fn version() -> String {
-    format!("shaderd-glslc {}\nglslang {GLSLANG_VERSION}\n\nTarget: SPIR-V 1.0\n", env!("CARGO_PKG_VERSION"))
+    format!(
+        "shaderd-glslc {}\nspirv-tools v{SPIRV_TOOLS_VERSION}\nglslang {GLSLANG_VERSION}\n\nTarget: SPIR-V 1.0\n",
+        env!("CARGO_PKG_VERSION")
+    )
 }
 
 struct Parser<'a> {
@@ -169,9 +175,17 @@ impl<'a> Parser<'a> {
     /// The rest of `argument`, or else the next one.
     fn value(&mut self, flag: &str, argument: &'a OsStr) -> Result<&'a OsStr, Refusal> {
         match after(flag, argument) {
-            joined if joined.is_empty() => self.next(&format!("argument to '{flag}' is missing (expected 1 value)")),
+            joined if joined.is_empty() => {
+                let sequel = if flag == "-o" { "" } else { self.sequel() };
+                self.next(&format!("argument to '{flag}' is missing (expected 1 value){sequel}"))
+            }
             joined => Ok(joined),
         }
+    }
+
+    /// glslc reads on after some mistakes, and so may have this to add at the end of the line.
+    fn sequel(&self) -> &'static str {
+        if self.files.is_empty() && self.rest.len() == 0 { "\nglslc: error: no input files" } else { "" }
     }
 
     fn want_dependencies(&mut self, kind: Dependencies) -> Result<(), Refusal> {
@@ -184,9 +198,10 @@ impl<'a> Parser<'a> {
     fn define(&mut self, definition: &str) -> Result<(), Refusal> {
         let (name, value) = definition.split_once('=').unwrap_or((definition, ""));
         if definition.is_empty() {
-            // glslc carries on after this error.
-            self.call.remarks += "glslc: error: argument to '-D' is missing\n";
-            return Ok(());
+            let message = "argument to '-D' is missing";
+            // glslc goes on to compile, if it has anything to.
+            self.call.remarks += &format!("glslc: error: {message}\n");
+            return if self.sequel().is_empty() { Ok(()) } else { mistake(format!("{message}{}", self.sequel())) };
         }
         if name.starts_with("GL_") {
             return mistake(format!("names beginning with 'GL_' cannot be defined: -D{definition}"));
@@ -209,7 +224,7 @@ impl<'a> Parser<'a> {
         let Some(base) = values::unsigned(&value) else {
             return mistake(format!("invalid offset value {value} for {flag}"));
         };
-        self.options.glsl.binding_bases.push(BindingBase { stage, class, base });
+        self.options.glsl.binding_bases.push(BindingBase { stage, class, set: None, base });
         Ok(())
     }
 
