@@ -15,6 +15,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
+/// A worker can die for reasons of its own, before a job and again during it.
+const RETRIES: u8 = 2;
+
 /// How a queued job's result gets back.
 pub struct Ticket {
     /// Set once nobody awaits the result.
@@ -29,8 +32,7 @@ pub struct Task {
     /// A job waits once at each checkpoint, so that many that fail alike do not take turns.
     waited_at: Vec<Checkpoint>,
     crashed_targets: Vec<Emit>,
-    /// A worker can die for reasons of its own, so a job is blamed only for its second.
-    lost_a_worker: bool,
+    lost_workers: u8,
 }
 
 /// What one run in a worker has met so far.
@@ -52,7 +54,7 @@ impl Task {
             ticket,
             waited_at: Vec::new(),
             crashed_targets: Vec::new(),
-            lost_a_worker: false,
+            lost_workers: 0,
         }
     }
 
@@ -71,7 +73,7 @@ impl Task {
                 }
                 Ok(compilation) => break self.conclude(engine, compilation, progress, started),
                 Err(Fault::Cancelled) => return None,
-                Err(Fault::Died(_)) if !self.lost_a_worker => self.lost_a_worker = true,
+                Err(Fault::Died(_)) if self.lost_workers < RETRIES => self.lost_workers += 1,
                 Err(Fault::Died(_))
                     if let Some(target) =
                         progress.translating.filter(|target| !self.crashed_targets.contains(target)) =>

@@ -18,7 +18,7 @@ pub const SHADERCTL: &str = env!("CARGO_BIN_EXE_shaderctl");
 pub const SHADERD: &str = env!("CARGO_BIN_EXE_shaderd");
 pub const GLSLC: &str = env!("CARGO_BIN_EXE_shaderd-glslc");
 /// Only a test that is failing waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Sandbox {
     pub home: TempDir,

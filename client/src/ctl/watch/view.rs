@@ -16,6 +16,7 @@ pub struct View {
     standing: BTreeMap<String, String>,
     /// Drawn only on a terminal.
     footer: ProgressBar,
+    has_footer: bool,
 }
 
 impl View {
@@ -23,7 +24,7 @@ impl View {
         let footer = if report.is_json() { ProgressBar::hidden() } else { ProgressBar::no_length() };
         footer.set_style(ProgressStyle::with_template("{msg}").expect("a valid template"));
         footer.set_message("building");
-        Self { standing: BTreeMap::new(), footer }
+        Self { standing: BTreeMap::new(), has_footer: !footer.is_hidden(), footer }
     }
 
     pub fn show(&mut self, events: Vec<Event>, summary: &Summary, report: &mut Reporter) -> Result<()> {
@@ -74,7 +75,7 @@ impl View {
         report.caveats(summary)?;
         // Without a footer, each batch says what still stands.
         let names: Vec<_> = self.standing.keys().take(MAX_LINES).map(String::as_str).collect();
-        let standing = if names.is_empty() || !self.footer.is_hidden() {
+        let standing = if names.is_empty() || self.has_footer {
             String::new()
         } else {
             format!("; {BAD}failing{BAD:#}: {}", names.join(", "))
