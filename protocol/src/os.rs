@@ -124,6 +124,11 @@ pub fn reset_resource_limits() {
         process::setrlimit(Resource::Core, process::Rlimit { current: Some(0), ..process::getrlimit(Resource::Core) });
 }
 
+/// Huge pages speed up a compiler, but would have each of the daemon's threads hold megabytes.
+pub fn allow_huge_pages(allowed: bool) {
+    let _ = rustix::thread::disable_transparent_huge_pages(!allowed);
+}
+
 /// Has the kernel kill this process when the thread that started it ends.
 pub fn die_with_parent() -> io::Result<()> {
     Ok(process::set_parent_process_death_signal(Some(Signal::KILL))?)

@@ -14,6 +14,7 @@ const STACK_BYTES: usize = 256 << 20;
 
 pub fn run() -> io::Result<()> {
     os::die_with_parent()?;
+    os::allow_huge_pages(true);
     // The front ends turn their libraries' panics into diagnostics; any other ends this process, and is reported.
     std::panic::set_hook(Box::new(|_| {}));
     let daemon = Daemon(BufReader::with_capacity(1 << 16, io::stdin().as_fd().try_clone_to_owned()?.into()));

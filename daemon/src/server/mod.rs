@@ -70,6 +70,7 @@ pub fn run(start: Start, identity: &'static str) -> io::Result<ExitCode> {
         rustix::process::setsid()?;
     }
     os::reset_resource_limits();
+    os::allow_huge_pages(false);
     let settings = Settings::load().map_err(io::Error::other)?;
     std::env::set_current_dir("/")?;
     let paths = DaemonPaths::new(&settings.cache_dir, identity);
