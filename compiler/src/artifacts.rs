@@ -20,8 +20,8 @@ pub enum Outcome {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Artifacts {
     pub files: Vec<Artifact>,
-    /// Outputs that could not be made, each with the reason. The others stand.
-    pub refusals: Vec<(Emit, String)>,
+    /// An error for each output that could not be made. The others stand.
+    pub refusals: Vec<String>,
     pub interface: [u8; 32],
     pub caveats: Caveats,
 }

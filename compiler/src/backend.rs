@@ -3,7 +3,7 @@
 use crate::ffi::spirv_tools::OptimizerSettings;
 use crate::toolbox::{Reader, Toolbox};
 use crate::{Artifact, Artifacts, Host};
-use shaderd_cross::Input;
+use shaderd_cross::{Input, Unsupported};
 use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv, Toolchain, Version};
 
 const STRIP: &str = "--strip-debug";
@@ -43,7 +43,7 @@ pub fn finish(
     if options.emit.contains(&Emit::Assembly) {
         match toolbox.disassemble(delivered) {
             Ok(text) => artifacts.files.push(Artifact::new(Emit::Assembly, text)),
-            Err(reason) => artifacts.refusals.push((Emit::Assembly, reason)),
+            Err(reason) => artifacts.refusals.push(format!("cannot be disassembled: {reason}")),
         }
     }
 
@@ -51,14 +51,17 @@ pub fn finish(
     let run_passes = toolbox.bundled_passes();
     let input = naga_ir.unwrap_or(Input::Spirv { words: &module.words, run_passes: &run_passes });
     for &target in options.emit.iter().filter(|kind| kind.is_translation()) {
-        let translate = || shaderd_cross::translate(&input, target, options).map_err(|error| error.to_string());
-        match toolbox.host.begin_translation(target).and_then(|()| translate()) {
+        let translation = match toolbox.host.may_translate(target) {
+            true => shaderd_cross::translate(&input, target, options),
+            false => Err(Unsupported { target, reason: "the cross-compiler crashed on this shader".to_owned() }),
+        };
+        match translation {
             Ok(translation) => {
                 let files = translation.files.into_iter();
                 artifacts.files.extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, text) }));
                 reflection.targets.insert(target.name().to_owned(), translation.mapping);
             }
-            Err(reason) => artifacts.refusals.push((target, reason)),
+            Err(unsupported) => artifacts.refusals.push(unsupported.to_string()),
         }
     }
 

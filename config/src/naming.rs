@@ -16,3 +16,8 @@ pub fn language_of(path: &Path) -> Option<Language> {
         _ => stage_of(path).map(|stage| Language::Glsl(Some(stage))),
     }
 }
+
+/// For a file that is known to be a source.
+pub fn language_or_glsl(path: &Path) -> Language {
+    language_of(path).unwrap_or(Language::Glsl(None))
+}

@@ -2,78 +2,16 @@
 
 use crate::document::Error;
 use crate::layer::{Stack, join};
-use crate::naming::language_of;
+use crate::naming::language_or_glsl;
+use crate::pipelines::{Pipeline, pipelines};
 use crate::project::{DEFAULT_OUTPUT, Group, Project};
+use crate::unit::Unit;
 use crate::variants::Variant;
 use crate::walk::{Listing, walk};
-use shaderd_protocol::model::{Emit, Language};
-use shaderd_protocol::{Flags, Job, Output, Recipe, WirePath};
-use std::collections::{BTreeSet, HashMap};
-use std::ffi::OsString;
+use shaderd_protocol::model::Emit;
+use shaderd_protocol::{Flags, WirePath};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-/// One shader in one variant.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Unit {
-    /// Relative to the planned folder.
-    pub source: PathBuf,
-    /// Empty for the shader as it is.
-    pub variant: String,
-    pub language: Language,
-    pub recipe: Arc<Recipe>,
-    /// The files to write.
-    pub emit: Arc<[Emit]>,
-}
-
-impl Unit {
-    /// The source's path and the variant, to which each output adds its extension.
-    fn stem(&self) -> OsString {
-        let mut stem = self.source.clone().into_os_string();
-        if !self.variant.is_empty() {
-            stem.extend([".", &self.variant].map(std::ffi::OsStr::new));
-        }
-        stem
-    }
-
-    /// Relative to the output folder.
-    pub fn output_name(&self, kind: Emit, entry: Option<&str>) -> PathBuf {
-        let mut name = self.stem();
-        // An entry point's name comes from the shader, where assembly allows any text.
-        for part in entry.map(|entry| entry.replace('/', "_")).as_deref().into_iter().chain([kind.extension()]) {
-            name.extend([".", part].map(std::ffi::OsStr::new));
-        }
-        name.into()
-    }
-
-    /// The files to write from a job's outputs: the name, the kind, and the output that it is made from.
-    pub fn files<'a>(&self, outputs: &'a [Output]) -> impl Iterator<Item = (PathBuf, Emit, &'a Output)> {
-        self.emit.iter().flat_map(move |&kind| {
-            let matching = outputs.iter().filter(move |output| output.kind == made_from(kind));
-            matching.map(move |output| (self.output_name(kind, output.entry.as_deref()), kind, output))
-        })
-    }
-
-    /// `folder` is the planned one.
-    pub fn job(&self, folder: &Path) -> Job {
-        let mut job = Job::new(join(folder, &self.source), self.language, self.recipe.clone());
-        job.variant = self.variant.clone();
-        job.skip_libraries = true;
-        job.want = self.emit.iter().copied().map(made_from).collect();
-        job
-    }
-}
-
-fn made_from(kind: Emit) -> Emit {
-    if kind == Emit::C { Emit::Spirv } else { kind }
-}
-
-/// Units that must fit together, by their places in [`Plan::units`].
-#[derive(Debug)]
-pub struct Pipeline {
-    pub name: String,
-    pub units: Vec<usize>,
-}
 
 pub struct Plan {
     /// As the user spelled it.
@@ -157,14 +95,7 @@ impl Plan {
             ..options.flags.clone()
         };
         let stack = stack.with_flags(&flags).map_err(|reason| Error::new(file, reason))?;
-        let language = language_of(file).unwrap_or(Language::Glsl(None));
-        Ok(Unit {
-            source: file.to_owned(),
-            variant: String::new(),
-            language,
-            recipe: stack.recipe.into(),
-            emit: stack.emit.into(),
-        })
+        Ok(Unit::new(file, "", stack))
     }
 }
 
@@ -231,7 +162,7 @@ fn expand(project: &Project, files: Vec<PathBuf>, options: PlanOptions) -> Resul
     }
 
     // Files in the same groups share their recipes.
-    let mut shared: HashMap<Vec<usize>, Vec<(String, Arc<Recipe>, Arc<[Emit]>)>> = HashMap::new();
+    let mut shared: HashMap<Vec<usize>, Vec<Unit>> = HashMap::new();
     let mut units = Vec::new();
     for (groups, source) in files {
         if !shared.contains_key(&groups) {
@@ -247,18 +178,12 @@ fn expand(project: &Project, files: Vec<PathBuf>, options: PlanOptions) -> Resul
                         .with(&variant.layer)
                         .with_flags(options.flags)
                         .map_err(|reason| Error::new(&source, reason))?;
-                    Ok((variant.name.clone(), stack.recipe.into(), stack.emit.into()))
+                    Ok(Unit::new(&source, &variant.name, stack))
                 });
             shared.insert(groups.clone(), recipes.collect::<Result<_, Error>>()?);
         }
-        let language = language_of(&source).unwrap_or(Language::Glsl(None));
-        units.extend(shared[&groups].iter().cloned().map(|(variant, recipe, emit)| Unit {
-            source: source.clone(),
-            variant,
-            language,
-            recipe,
-            emit,
-        }));
+        let language = language_or_glsl(&source);
+        units.extend(shared[&groups].iter().map(|unit| Unit { source: source.clone(), language, ..unit.clone() }));
     }
     Ok(units)
 }
@@ -292,41 +217,4 @@ fn check_outputs(units: &[Unit], folder: &Path, beside_sources: bool) -> Result<
         }
     }
     Ok(())
-}
-
-/// One check for each variant name. A shader with no variant of that name takes part as it is.
-fn pipelines(project: &Project, units: &[Unit]) -> Result<Vec<Pipeline>, Error> {
-    let mut by_source: HashMap<PathBuf, HashMap<&str, usize>> = HashMap::new();
-    for (index, unit) in units.iter().enumerate().filter(|_| !project.pipelines.is_empty()) {
-        by_source.entry(project.prefix.join(&unit.source)).or_default().insert(&unit.variant, index);
-    }
-    let mut checks = Vec::new();
-    for table in &project.pipelines {
-        let mut members = Vec::new();
-        for shader in &table.shaders {
-            let path = shader.get_ref().strip_prefix(".").unwrap_or(shader.get_ref());
-            match by_source.get(path) {
-                Some(variants) => members.push(variants),
-                // It lies outside the part of the project being built.
-                None if !path.starts_with(&project.prefix) => {}
-                None => {
-                    let names: Vec<_> = by_source.keys().filter_map(|path| path.to_str()).collect();
-                    let error = project
-                        .document
-                        .error(shader.span(), format_args!("`{}` is not one of the project's shaders", path.display()));
-                    let nearest = crate::document::nearest(&path.to_string_lossy(), names.into_iter());
-                    return Err(error.with_help(
-                        nearest.map_or("check the path".to_owned(), |name| format!("did you mean `{name}`?")),
-                    ));
-                }
-            }
-        }
-        let names: BTreeSet<&str> = members.iter().flat_map(|variants| variants.keys().copied()).collect();
-        for name in names.into_iter().filter(|_| members.len() == table.shaders.len()) {
-            let units =
-                members.iter().map(|variants| variants.get(name).or(variants.get("")).copied()).collect::<Option<_>>();
-            checks.extend(units.map(|units| Pipeline { name: table.name.clone(), units }));
-        }
-    }
-    Ok(checks)
 }

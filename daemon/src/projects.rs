@@ -27,7 +27,9 @@ struct Health {
     failing: BTreeSet<(WirePath, String)>,
 }
 
-impl Sink for Arc<Mutex<Health>> {
+type SharedHealth = Arc<Mutex<Health>>;
+
+impl Sink for SharedHealth {
     fn wants_outputs(&self) -> bool {
         false
     }
@@ -50,7 +52,7 @@ pub struct Projects {
     engine: &'static Engine,
     file: PathBuf,
     limits: Limits,
-    watches: Mutex<BTreeMap<WirePath, (Watch, Arc<Mutex<Health>>)>>,
+    watches: Mutex<BTreeMap<WirePath, (Watch, SharedHealth)>>,
 }
 
 impl Projects {
@@ -110,7 +112,7 @@ impl Projects {
             limits: self.limits,
             folder_id: None,
         };
-        let health = Arc::<Mutex<Health>>::default();
+        let health = SharedHealth::default();
         let watch = Watch::start(self.engine, Arc::default(), subscription, Box::new(health.clone()))?;
         self.watches.lock().insert(project.folder, (watch, health));
         Ok(())

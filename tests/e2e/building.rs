@@ -162,7 +162,8 @@ fn files_as_people_save_them_give_the_same_modules() {
         ("b.wgsl", format!("// note\n{}", wgsl_storing(4002))),
         ("shaderd.toml", "# note\ndefines = { BASE = 4000 }\n".to_owned()),
     ];
-    let forms: [(&str, fn(&str) -> Vec<u8>); 6] = [
+    type Save = fn(&str) -> Vec<u8>;
+    let forms: [(&str, Save); 6] = [
         ("clean", |text| text.into()),
         ("byte order mark", |text| format!("\u{feff}{text}").into()),
         ("CRLF", |text| text.replace('\n', "\r\n").into()),

@@ -212,3 +212,28 @@ fn an_embedded_header_compiles_as_cpp_and_holds_the_module() {
 
     assert_eq!(sandbox.command(sandbox.path("main")).ran().bytes, sandbox.read("shaders-out/2 d/né.comp.spv"));
 }
+
+#[test]
+fn flip_y_negates_the_position_wherever_a_glsl_stage_hands_it_over() {
+    const OP_F_NEGATE: u16 = 127;
+    let geometry = "layout(points) in; layout(points, max_vertices = 3) out; void main() { gl_Position = vec4(1); EmitVertex(); EmitVertex(); EmitVertex(); }";
+    let stages = [
+        ("vert", "void main() { gl_Position = vec4(1); if (gl_VertexIndex > 0) return; }", 2),
+        ("geom", geometry, 3),
+        ("frag", "void main() {}", 0),
+    ];
+    let sandbox = Sandbox::new();
+    for (stage, body, negations) in stages {
+        let module = sandbox
+            .ctl(&format!("compile - --stage {stage} --flip-y -o -"))
+            .fed(format!("#version 450\n{body}").as_bytes())
+            .ok()
+            .bytes;
+
+        assert_eq!(
+            instructions(&module).iter().filter(|(opcode, _)| *opcode == OP_F_NEGATE).count(),
+            negations,
+            "{stage}"
+        );
+    }
+}

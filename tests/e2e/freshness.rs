@@ -19,7 +19,7 @@ fn edit(sandbox: &Sandbox, path: &str, from: &str, to: &str) {
 
 #[test]
 fn each_edit_gives_the_right_result_and_stops_at_the_right_key() {
-    let cases: [(&str, fn(&Sandbox), u32, &str); 12] = [
+    let cases: [(&str, Edit, u32, &str); 12] = [
         ("a touch", |s| edit(s, "last/k.glsl", "K", "K"), 4001, "hits_inputs"),
         ("an unused header", |s| s.write("first/rain.glsl", "#error"), 4001, "hits_inputs"),
         ("a restart", |s| drop(s.run("stop").ok()), 4001, "hits_inputs"),

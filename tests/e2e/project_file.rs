@@ -184,7 +184,7 @@ fn several_targets_come_from_one_compile_and_one_may_fail_alone() {
         let ran = sandbox
             .run("build --json --emit spirv,msl,hlsl,glsl,essl,wgsl")
             .exits(1)
-            .says(&["cannot be written as msl"]);
+            .says(&["cannot translate to msl"]);
         assert_eq!(digest(&ran.named("failed")), ["failed c.rgen"]);
     }
 
@@ -213,4 +213,17 @@ fn the_environment_outranks_the_users_settings() {
     sandbox.write("../.config/shaderd/config.toml", "\ncache-sise = 1");
     sandbox.run("status").exits(2).says(&["config.toml:2", "did you mean `cache-size`?"]);
     sandbox.write("../.config/shaderd/config.toml", "");
+}
+
+#[test]
+fn a_crash_of_the_cross_compiler_fails_its_target_alone() {
+    // SPIRV-Cross recurses without end on a buffer that is reached again through a struct.
+    let source = "#version 460\n#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer Node;
+        struct Link { Node to; };\nlayout(binding = 0) buffer Root { Link first; };
+        layout(buffer_reference) buffer Node { Link next; };\nvoid main() { first.to.next = first; }";
+    let sandbox = Sandbox::with(&[("a.comp", source)]);
+
+    sandbox.run("build --emit spirv,msl").exits(1).says(&["a.comp: cannot translate to msl", "crashed"]);
+
+    assert!(sandbox.exists("shaders-out/a.comp.spv"));
 }

@@ -113,7 +113,7 @@ fn follows_links_and_their_targets() {
     symlink("../v1", sandbox.path("src/lib")).unwrap();
     symlink("../far/k.glsl", sandbox.path("v2/k.glsl")).unwrap();
     let (watch, _) = sandbox.watch("src --out out");
-    let steps: [(fn(&Sandbox), &str, u32); 4] = [
+    let steps: [(Edit, &str, u32); 4] = [
         (|s| s.save("v1/k.glsl", "#define K 4002"), "a.comp", 4002),
         (
             |s| symlink("../v2", s.path("next")).and_then(|()| fs::rename(s.path("next"), s.path("src/lib"))).unwrap(),
@@ -159,7 +159,9 @@ fn follows_a_git_checkout() {
             .ran()
             .ok()
     };
-    ["init -b one", "add src", "commit -m one", "checkout -b two", "mv src/old src/new"].into_iter().for_each(|line| drop(git(line)));
+    ["init -b one", "add src", "commit -m one", "checkout -b two", "mv src/old src/new"]
+        .into_iter()
+        .for_each(|line| drop(git(line)));
     sandbox.write("src/a.comp", storing(4003));
     git("commit -am two");
     let _watch = sandbox.watch("src --out out");

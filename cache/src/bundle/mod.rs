@@ -21,7 +21,9 @@ pub enum BundleError {
     Truncated,
     #[error("the bundle is damaged")]
     Damaged,
-    #[error("the bundle holds an entry over the limit of {limit} bytes for one cache entry; raise SHADERD_MAX_ENTRY_SIZE")]
+    #[error(
+        "the bundle holds an entry over the limit of {limit} bytes for one cache entry; raise SHADERD_MAX_ENTRY_SIZE"
+    )]
     EntryTooLarge { limit: u64 },
     #[error(transparent)]
     Io(#[from] io::Error),

@@ -6,6 +6,7 @@ mod cache;
 mod compile;
 mod diagnostics;
 mod explain;
+mod flags;
 mod inspect;
 mod outputs;
 mod project;
@@ -17,8 +18,9 @@ mod watch;
 
 use crate::error::{Error, Result};
 use crate::link::Client;
-use arguments::{Arguments, CompileFlags, Verb};
+use arguments::{Arguments, Verb};
 use clap::{CommandFactory, Parser};
+use flags::CompileFlags;
 use report::Reporter;
 use shaderd_config::{PROJECT_FILE, PlanOptions, STARTER_PROJECT};
 use shaderd_protocol::Flags;
@@ -37,7 +39,7 @@ type Success = bool;
 
 /// `identity` is the compiler's.
 pub fn main(identity: &'static str) -> ExitCode {
-    let arguments = Arguments::parse_from(arguments::with_joined_levels(std::env::args_os()));
+    let arguments = Arguments::parse_from(flags::with_joined_levels(std::env::args_os()));
     let format = arguments.format();
     let run = || {
         let mut app = App { client: Client::new(identity)?, report: Reporter::new(format) };

@@ -141,9 +141,7 @@ impl Attempt {
         diagnostics: &[Diagnostic],
     ) -> JobResult {
         let mut result = self.result(outcome, diagnostics);
-        let refusals =
-            product.refusals.iter().map(|(target, reason)| format!("cannot be written as {target}: {reason}"));
-        result.diagnostics.extend(refusals.map(|reason| Message::error(&*self.job.source, reason)));
+        result.diagnostics.extend(product.refusals.iter().map(|reason| Message::error(&*self.job.source, reason)));
         JobResult { outputs, interface: product.interface, caveats: product.caveats, ..result }
     }
 

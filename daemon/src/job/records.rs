@@ -11,7 +11,7 @@ use shaderd_protocol::{Hash, Job};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Product {
     pub files: Vec<StoredFile>,
-    pub refusals: Vec<(Emit, String)>,
+    pub refusals: Vec<String>,
     pub interface: [u8; 32],
     pub caveats: Caveats,
     /// The user's SPIRV-Tools, if the compilation turned to them, or would have.

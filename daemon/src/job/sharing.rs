@@ -17,11 +17,12 @@ const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
 /// Whoever takes the task out, the store's answer or the end of patience, decides what becomes of it.
 type Held = Arc<Mutex<Option<Box<Task>>>>;
+type Waiting = Vec<(Arc<Remote>, Held)>;
 
 pub struct Sharing {
     pub remotes: Remotes,
     /// `Some` while a thread minds them.
-    waiting: Mutex<Option<Vec<(Arc<Remote>, Held)>>>,
+    waiting: Mutex<Option<Waiting>>,
 }
 
 impl Sharing {

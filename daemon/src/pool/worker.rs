@@ -95,10 +95,7 @@ impl Host for Daemon {
         })
     }
 
-    fn begin_translation(&mut self, target: Emit) -> Result<(), String> {
-        match self.ask(Report::Translating(target)) {
-            Answer::Stop(true) => Err("the cross-compiler crashed on this shader".to_owned()),
-            _ => Ok(()),
-        }
+    fn may_translate(&mut self, target: Emit) -> bool {
+        matches!(self.ask(Report::Translating(target)), Answer::Stop(false))
     }
 }

@@ -20,6 +20,8 @@ pub const GLSLC: &str = env!("CARGO_BIN_EXE_shaderd-glslc");
 /// Only a test that is failing waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+pub type Edit = fn(&Sandbox);
+
 pub struct Sandbox {
     pub home: TempDir,
     pub root: PathBuf,

@@ -1,0 +1,131 @@
+//! The compile flags, which are the same on every verb that compiles.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use shaderd_protocol::Flags;
+use shaderd_protocol::model::{Emit, Optimize, Stage, TargetEnv, TranslationOptions};
+use std::path::PathBuf;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Compile flags")]
+pub struct CompileFlags {
+    /// Define a GLSL macro or a WESL feature
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    defines: Vec<(String, String)>,
+    /// Search this folder for includes
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Optimise: -O for speed, -Os for size, -O0 not at all
+    #[arg(short = 'O', value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "", value_parser = level)]
+    optimize: Vec<Optimize>,
+    /// Add debug information: files, lines and source text
+    #[arg(short = 'g', overrides_with = "debug")]
+    debug: bool,
+    /// The GLSL stage, such as vert, frag or comp, where the file does not say
+    #[arg(long)]
+    stage: Option<Stage>,
+    /// Keep only this entry point
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Give a WGSL `override` its value
+    #[arg(long = "override", value_name = "NAME=VALUE", value_parser = assignment)]
+    overrides: Vec<(String, String)>,
+    /// The environment to compile for [default: vulkan1.1, or what the stage needs]
+    #[arg(long, value_name = "ENV", overrides_with = "target_env", value_parser = one_of(TargetEnv::ALL, TargetEnv::name))]
+    target_env: Option<TargetEnv>,
+    /// What to write, separated by commas [default: spirv]
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = one_of(Emit::ALL, Emit::name))]
+    emit: Vec<Emit>,
+    #[command(flatten)]
+    translation: TranslationFlags,
+}
+
+impl TryFrom<CompileFlags> for Flags {
+    type Error = String;
+
+    fn try_from(flags: CompileFlags) -> Result<Self, String> {
+        let mut checked = TranslationOptions::default();
+        flags
+            .translation
+            .0
+            .iter()
+            .try_for_each(|(name, value)| checked.set(name, value).map_err(|reason| format!("--{name}: {reason}")))?;
+        Ok(Self {
+            defines: flags.defines.into_iter().collect(),
+            include: flags.include.into_iter().map(Into::into).collect(),
+            optimize: flags.optimize.last().copied(),
+            debug: flags.debug.then_some(true),
+            stage: flags.stage,
+            entry: flags.entry,
+            overrides: flags.overrides.into_iter().collect(),
+            target_env: flags.target_env,
+            emit: flags.emit,
+            validate: None,
+            translation: flags.translation.0,
+        })
+    }
+}
+
+/// One flag for each of [`TranslationOptions::SETTINGS`].
+#[derive(Clone)]
+struct TranslationFlags(Vec<(String, String)>);
+
+impl Args for TranslationFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(TranslationOptions::SETTINGS.iter().map(|&(name, value, help)| {
+            let flag = Arg::new(name).long(name).help(help).help_heading("Cross-compiling").action(ArgAction::Append);
+            if value.is_empty() { flag.num_args(0).default_missing_value("true") } else { flag.value_name(value) }
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for TranslationFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |&(name, ..): &(&'static str, _, _)| {
+            matches.get_many::<String>(name).into_iter().flatten().map(move |value| (name.to_owned(), value.clone()))
+        };
+        Ok(Self(TranslationOptions::SETTINGS.iter().flat_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+/// clap would take the word after a bare `-O` for its level, so levels are joined to it with `=`.
+pub fn with_joined_levels(arguments: std::env::ArgsOs) -> impl Iterator<Item = std::ffi::OsString> {
+    arguments.map(|argument| match argument.to_str().and_then(|text| text.strip_prefix("-O")) {
+        Some(level) if level.len() == 1 => format!("-O={level}").into(),
+        _ => argument,
+    })
+}
+
+fn one_of<T: Copy + Send + Sync + 'static>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let values = PossibleValuesParser::new(all.iter().map(|&value| name(value)));
+    values.map(move |text| *all.iter().find(|&&value| name(value) == text).expect("a possible value"))
+}
+
+fn level(text: &str) -> Result<Optimize, &'static str> {
+    match text {
+        "" => Ok(Optimize::Performance),
+        "s" => Ok(Optimize::Size),
+        "0" => Ok(Optimize::None),
+        _ => Err("the levels are -O, -Os and -O0"),
+    }
+}
+
+fn define(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').unwrap_or((text, ""));
+    if name.is_empty() { Err("a define needs a name") } else { Ok((name.to_owned(), value.to_owned())) }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    if text.contains('=') { define(text) } else { Err("write it as NAME=VALUE") }
+}
