@@ -1,0 +1,90 @@
+# Compiles GLSL and WGSL with shaderd. Needs CMake 3.21.
+#
+#   shaderd_add_shaders(<name>
+#       SOURCES <file>...
+#       [EMBED]                         C headers (a.frag.h) in place of modules (a.frag.spv)
+#       [BASE_DIRECTORY <folder>]       outputs keep their paths below it; default: the current source folder
+#       [OUTPUT_DIRECTORY <folder>]     default: <name> in the current binary folder
+#       [INCLUDE_DIRECTORIES <folder>...]
+#       [DEFINES <NAME[=VALUE]>...]
+#       [FLAGS <flag>...])              for `shaderctl compile`; may hold generator expressions
+#
+# <name> becomes an interface library. A target that links it is built after the shaders, and with
+# EMBED finds their headers. Its property SHADERD_OUTPUTS lists the files.
+
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.21)
+
+find_program(SHADERCTL_EXECUTABLE shaderctl DOC "shaderd's command-line client" REQUIRED)
+
+function(shaderd_add_shaders name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg
+        "EMBED" "BASE_DIRECTORY;OUTPUT_DIRECTORY" "SOURCES;INCLUDE_DIRECTORIES;DEFINES;FLAGS")
+    if(DEFINED arg_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "shaderd_add_shaders(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+    endif()
+    if(NOT DEFINED arg_SOURCES)
+        message(FATAL_ERROR "shaderd_add_shaders(${name}): name the shaders after SOURCES")
+    endif()
+
+    if(NOT DEFINED arg_OUTPUT_DIRECTORY)
+        set(arg_OUTPUT_DIRECTORY "${name}")
+        get_property(has_several_configs GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+        if(has_several_configs)
+            string(APPEND arg_OUTPUT_DIRECTORY "/$<CONFIG>")
+        endif()
+    endif()
+    cmake_path(ABSOLUTE_PATH arg_OUTPUT_DIRECTORY BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" NORMALIZE)
+    set(base "${CMAKE_CURRENT_SOURCE_DIR}")
+    cmake_path(APPEND base "${arg_BASE_DIRECTORY}")
+    cmake_path(NORMAL_PATH base)
+
+    if(arg_EMBED)
+        set(flags --emit c)
+        set(extension h)
+    else()
+        set(flags --emit spirv)
+        set(extension spv)
+    endif()
+    foreach(folder IN LISTS arg_INCLUDE_DIRECTORIES)
+        cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+        list(APPEND flags "-I${folder}")
+    endforeach()
+    foreach(definition IN LISTS arg_DEFINES)
+        list(APPEND flags "-D${definition}")
+    endforeach()
+
+    set(outputs "")
+    foreach(source IN LISTS arg_SOURCES)
+        cmake_path(ABSOLUTE_PATH source NORMALIZE)
+        cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${base}" OUTPUT_VARIABLE relative)
+        if(relative MATCHES "^\\.\\./")
+            message(FATAL_ERROR "shaderd_add_shaders(${name}): ${source} is not below ${base}; set BASE_DIRECTORY")
+        endif()
+        cmake_path(APPEND arg_OUTPUT_DIRECTORY "${relative}.${extension}" OUTPUT_VARIABLE output)
+
+        # Ninja makes the folder itself, and starting CMake takes longer than a cache hit.
+        set(make_folder "")
+        if(NOT CMAKE_GENERATOR MATCHES "Ninja")
+            cmake_path(GET output PARENT_PATH folder)
+            set(make_folder COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}")
+        endif()
+        add_custom_command(
+            OUTPUT "${output}"
+            ${make_folder}
+            COMMAND "${SHADERCTL_EXECUTABLE}" compile "${source}" -o "${output}" --depfile "${output}.d"
+                    "${flags}" "${arg_FLAGS}"
+            DEPENDS "${source}" "${SHADERCTL_EXECUTABLE}"
+            DEPFILE "${output}.d"
+            COMMENT "Compiling shader ${relative}"
+            COMMAND_EXPAND_LISTS
+            VERBATIM)
+        list(APPEND outputs "${output}")
+    endforeach()
+
+    add_library(${name} INTERFACE ${outputs})
+    set_property(TARGET ${name} PROPERTY SHADERD_OUTPUTS "${outputs}")
+    if(arg_EMBED)
+        target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${arg_OUTPUT_DIRECTORY}>")
+    endif()
+endfunction()
