@@ -14,7 +14,8 @@ pub struct GlslOptions {
     pub preprocess_only: bool,
     /// Lines that come before the source, after the defines.
     pub preamble: Vec<PreambleLine>,
-    /// The entry point's name in the source, as opposed to the module.
+    /// The entry point's name in the module, which glslang heeds only with `source_entry` set to `main`.
+    pub module_entry: Option<String>,
     pub source_entry: Option<String>,
     /// Outranks `#version`.
     pub forced_version: Option<GlslVersion>,

@@ -64,7 +64,11 @@ impl<'a> Glsl<'a> {
         let mut stage = self.options.stage;
         if stage.is_none() {
             if !run.succeeded && self.options.glsl.toolchain == Toolchain::Glslc && stage_by_name.is_some() {
-                return Err(self.preprocessing_errors(&run));
+                // glslc looks for the pragma by preprocessing a vertex shader, and stops at that pass's errors.
+                let as_vertex = self.preprocess(None, sources);
+                if !as_vertex.succeeded {
+                    return Err(self.preprocessing_errors(&as_vertex));
+                }
             }
             let text = String::from_utf8_lossy(&run.output);
             stage = preprocessed::stage_pragma(&text, self.options.glsl.forced_version, &|name| {

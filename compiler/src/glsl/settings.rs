@@ -10,6 +10,8 @@ pub const INCLUDE_EXTENSION: &str = "#extension GL_GOOGLE_include_directive : en
 
 pub fn preamble(options: &Options) -> String {
     let mut text: String = options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    // glslang starts only at `main`. The module gets the function's own name back.
+    text.extend(options.entry.iter().filter(|entry| *entry != "main").map(|entry| format!("#define {entry} main\n")));
     text.extend(options.glsl.preamble.iter().map(|line| match line {
         PreambleLine::Define(definition) => format!("#define {}\n", definition.replacen('=', " ", 1)),
         PreambleLine::Undefine(name) => format!("#undef {name}\n"),
@@ -27,8 +29,8 @@ pub fn shader<'a>(main: &'a SourceFile, preamble: &'a str, stage: Stage, options
         source: &main.text,
         name: &main.name,
         preamble,
-        entry_point: options.entry.as_deref().or(is_glslc.then_some("main")),
-        source_entry_point: options.glsl.source_entry.as_deref(),
+        entry_point: options.entry.as_deref().or(options.glsl.module_entry.as_deref()).or(is_glslc.then_some("main")),
+        source_entry_point: options.entry.as_ref().map(|_| "main").or(options.glsl.source_entry.as_deref()),
         processes: options.glsl.preamble.iter().map(process).collect(),
         shifts: shifts(stage, options),
         default_set: options.glsl.default_set,

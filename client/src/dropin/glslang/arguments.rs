@@ -50,7 +50,7 @@ impl<'a> Parser<'a> {
                 let stage = Stage::from_extension(&name).ok_or_else(|| lacking(format_args!("the stage '{name}'")))?;
                 self.options.stage = Some(stage);
             }
-            "-e" => self.options.entry = Some(self.next_text(flag)?),
+            "-e" => self.options.glsl.module_entry = Some(self.next_text(flag)?),
             "-o" => self.output = Some(self.next(flag)?.into()),
             "-g" => (options.debug, options.glsl.strip_debug) = (DebugInfo::Lines, false),
             "-gV" => (options.debug, options.glsl.strip_debug) = (DebugInfo::NonSemantic, false),
@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
             "help" => self.wants_help = true,
             "version" => _ = self.version.get_or_insert_with(text::version),
             "depfile" => self.delivery.depfile = Some(self.next(flag)?.into()),
-            "entry-point" => self.options.entry = Some(self.next_text(flag)?),
+            "entry-point" => self.options.glsl.module_entry = Some(self.next_text(flag)?),
             "source-entrypoint" | "sep" => self.options.glsl.source_entry = Some(self.next_text(flag)?),
             "define-macro" | "d" => self.add_next_line(PreambleLine::Define, flag)?,
             "undef-macro" | "u" => self.add_next_line(PreambleLine::Undefine, flag)?,

@@ -6,8 +6,8 @@ use crate::dropin::arguments::{Refusal, after, mistake, spirv_version, stem_and_
 use crate::dropin::{self, reason};
 use crate::files::is_standard_stream;
 use shaderd_protocol::model::{
-    BindingBase, DebugInfo, Emit, GLSLANG_VERSION, Language, Optimize, Options, ResourceClass, SPIRV_TOOLS_VERSION,
-    Stage, TargetEnv,
+    BindingBase, DebugInfo, Emit, GLSLANG_VERSION, GlslOptions, Language, Optimize, Options, ResourceClass,
+    SPIRV_TOOLS_VERSION, Stage, TargetEnv,
 };
 use shaderd_protocol::{Job, Recipe};
 use std::ffi::{OsStr, OsString};
@@ -289,7 +289,10 @@ impl<'a> Parser<'a> {
                 // Assembly is already past the steps that would stop early, and is never optimised.
                 ("spvasm", None) if kind != Emit::Spirv => continue,
                 ("spvasm", None) => (Language::Assembly, Options { optimize: Optimize::None, ..options.clone() }),
-                _ => (Language::Glsl(Stage::from_extension(extension)), Options { stage, entry, ..options.clone() }),
+                _ => {
+                    let glsl = GlslOptions { module_entry: entry, ..options.glsl.clone() };
+                    (Language::Glsl(Stage::from_extension(extension)), Options { stage, glsl, ..options.clone() })
+                }
             };
             let source = if is_standard_stream(path) { Path::new("<stdin>") } else { path };
             let job = Job::new(source, language, Arc::new(Recipe { options: Arc::new(options), ..recipe.clone() }));
