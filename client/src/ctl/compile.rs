@@ -59,8 +59,7 @@ impl App {
 
         // First, so that no new output ever stands beside an old list of its inputs.
         if let Some(path) = arguments.depfile.as_ref().filter(|_| !result.has_errors()) {
-            write_depfile(path, &paths, &result, is_standard_stream(&arguments.file))
-                .map_err(Error::file("write", path))?;
+            write_depfile(path, &paths, &result, &arguments.file).map_err(Error::file("write", path))?;
         }
         let mut warnings = if result.has_errors() { Vec::new() } else { result.diagnostics.clone() };
         for ((_, target, output), path) in files.into_iter().zip(paths) {
@@ -113,8 +112,10 @@ fn one_of_several(named: &Path, unit: &Unit, kind: Emit, entry: Option<&str>) ->
     Unit { source: stem, ..unit.clone() }.output_name(kind, entry)
 }
 
-fn write_depfile(path: &Path, outputs: &[PathBuf], result: &JobResult, is_from_stdin: bool) -> std::io::Result<()> {
+fn write_depfile(path: &Path, outputs: &[PathBuf], result: &JobResult, source: &Path) -> std::io::Result<()> {
     let targets = outputs.iter().map(|output| depfile::escape(output)).collect::<std::io::Result<Vec<_>>>()?;
-    let inputs = result.inputs.iter().skip(usize::from(is_from_stdin)).map(|input| &**input);
+    let inputs = result.inputs.iter().skip(usize::from(is_standard_stream(source))).map(|input| &**input);
+    let project_file = Plan::project_file(&Path::new(".").join(source).with_file_name(""));
+    let inputs = inputs.chain(project_file.as_deref());
     write_named(path, &depfile::rule(&targets.join(&b' '), inputs)?)
 }
