@@ -9,7 +9,7 @@ mod glslc;
 mod hand_over;
 mod recording;
 
-pub use recording::recorded_jobs;
+pub(crate) use recording::recorded_jobs;
 
 use crate::error::Result;
 use crate::files::read_source;
@@ -131,4 +131,44 @@ fn reason(error: &io::Error) -> String {
 fn hex_lines(module: &[u8], per_line: usize) -> Vec<String> {
     let literal = |word: &[u8; 4]| format!("{:#010x}", u32::from_ne_bytes(*word));
     module.as_chunks().0.chunks(per_line).map(|words| words.iter().map(literal).collect::<Vec<_>>().join(",")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::os::unix::ffi::OsStringExt;
+
+    #[test]
+    fn no_command_line_makes_a_parser_panic() {
+        let odd = "- -- = . .. a.frag a.frag.glsl b.spvasm .vert / 0 7 0x 4294967296 -1 é 45é -std= -flimit= -u : -D -O \
+                   -fubo-binding-base --shift-ubo-binding --ssb --target-spv= spv1.é spirv1.3 vulkan1.2 MaxLights";
+        for (tool, help, start) in [
+            (Tool::Glslc, include_str!("glslc/help.txt"), "-c"),
+            (Tool::Glslang, include_str!("glslang/help.txt"), "-V"),
+        ] {
+            let flags = help.split([' ', '\n', ',']).filter(|word| word.starts_with('-'));
+            let words: Vec<_> = flags.chain(odd.split(' ')).chain([""]).collect();
+            let mut random = fastrand::Rng::with_seed(3);
+            let mut jobs = 0;
+            for _ in 0..20_000 {
+                let mut arguments: Vec<OsString> = vec![start.into(), "a.frag".into()];
+                for _ in 0..random.usize(..6) {
+                    let [first, second] = [(); 2].map(|()| words[random.usize(..words.len())].as_bytes());
+                    let bytes = match random.u8(..8) {
+                        0 => [first, second].concat(),
+                        1 => [first, &[random.u8(1..)]].concat(),
+                        2 => first[..random.usize(..=first.len())].to_vec(),
+                        _ => first.to_vec(),
+                    };
+                    arguments.insert(random.usize(..=arguments.len()), OsString::from_vec(bytes));
+                }
+
+                match tool.parse(&arguments, Some("/nonexistent".as_ref()), true) {
+                    Ok(call) => jobs += call.repeatable_jobs().len(),
+                    Err(Refusal::Mistake(message) | Refusal::Lacking(message)) => assert_ne!(message, ""),
+                }
+            }
+            assert!(jobs > 2_000, "too few of the lines for {tool:?} were valid to test much");
+        }
+    }
 }

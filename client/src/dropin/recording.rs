@@ -29,7 +29,7 @@ pub fn append(file: &Path, tool: Tool, working_dir: &Path, arguments: &[OsString
     let append = || -> io::Result<()> {
         let spelled: PathBuf = std::path::absolute(file)?.with_file_name("").components().collect();
         // The working folder has its links resolved, and a build's arguments may not.
-        let roots = [spelled.canonicalize()?, spelled];
+        let roots = [spelled.clone(), spelled.canonicalize()?];
         let portable = |text: &OsStr| without_root(text.as_bytes(), &roots);
         let args = arguments.iter().map(|argument| portable(argument)).collect();
         let mut line = serde_json::to_vec(&Line { version: VERSION, tool, dir: portable(working_dir.as_ref()), args })?;
@@ -54,9 +54,16 @@ pub fn recorded_jobs(file: &Path, root: &Path, settings: &Settings) -> Result<Ve
         let arguments: Vec<_> = line.args.iter().map(|argument| with_root(argument, &root)).collect();
         let call = line.tool.parse(&arguments, Some(&folder), settings.validate());
         let is_new = |job: &Job| seen.insert(format!("{:?}", (&job.source, job.language, &job.recipe)));
-        jobs.extend(call.into_iter().flat_map(Call::repeatable_jobs).filter(is_new));
+        jobs.extend(
+            call.into_iter().flat_map(Call::repeatable_jobs).filter(|job| !is_descriptor(&job.source)).filter(is_new),
+        );
     }
     Ok(jobs)
+}
+
+/// A name for one of the caller's open files, as a shell makes for `<(…)`.
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdin", "/dev/fd", "/proc/self"].iter().any(|name| path.starts_with(name))
 }
 
 fn parse_line(text: &str) -> std::result::Result<Line, String> {
