@@ -10,7 +10,5 @@ mod store;
 
 pub use bundle::{BundleError, Exported, Imported};
 pub use key::{Key, KeyBuilder};
-pub use remote::{
-    CREDENTIAL_VARIABLES, Remote, RemoteError, RemoteSettings, RemoteState, RemoteStatus, Remotes, Traffic,
-};
+pub use remote::{Remote, RemoteError, RemoteSettings, RemoteState, RemoteStatus, Remotes, Traffic};
 pub use store::{DEFAULT_ENTRY_LIMIT, Freed, Store, Verified};

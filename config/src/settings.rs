@@ -158,9 +158,10 @@ impl Source {
             Some(Value::Table(table)) => table.clone(),
             _ => BTreeMap::new(),
         };
-        let from_environment =
-            |name: &&str| Some((name.to_string(), env::var(name).ok().filter(|value| !value.is_empty())?));
-        credentials.extend(RemoteSettings::CREDENTIAL_VARIABLES.iter().filter_map(from_environment));
+        let variables =
+            env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let may_be_credential = |name: &str| name.starts_with("AWS_") || name.starts_with("SHADERD_REMOTE_");
+        credentials.extend(variables.filter(|(name, value)| may_be_credential(name) && !value.is_empty()));
         if let Some(path) = credentials.get_mut("SHADERD_REMOTE_CA_FILE") {
             // The daemon has another working folder.
             *path =

@@ -20,7 +20,7 @@ pub use messages::*;
 pub use path::WirePath;
 pub use serde_bytes::ByteBuf;
 pub use settings::{Limits, RemoteSettings, RequestSettings};
-pub use shaderd_model as model;
+pub use shaderd_model::{self as model, Change, Diff};
 
 /// Raised with any change to the framed messages. It is part of the socket's name.
 pub const VERSION: u8 = 1;

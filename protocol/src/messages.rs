@@ -1,6 +1,6 @@
 //! Requests and their replies. Each request gets one reply unless it says otherwise.
 
-use crate::{ByteBuf, Flags, Job, JobResult, Message, RequestSettings, WirePath};
+use crate::{ByteBuf, Diff, Flags, Job, JobResult, Message, RequestSettings, WirePath};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -80,34 +80,6 @@ pub enum Reply {
     Refused(String),
     /// The daemon is of another version than the client.
     OtherVersion,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    None,
-    Code,
-    Interface,
-    New,
-}
-
-impl Change {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::None => "none",
-            Self::Code => "code",
-            Self::Interface => "interface",
-            Self::New => "new",
-        }
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Diff {
-    pub change: Change,
-    pub differences: Vec<String>,
-    /// A unified diff of the functions that changed.
-    pub functions: String,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

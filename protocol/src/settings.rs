@@ -47,23 +47,6 @@ pub struct RemoteSettings {
     pub instance_metadata: bool,
 }
 
-impl RemoteSettings {
-    /// The variables that a client forwards, since the daemon takes none from its own environment.
-    pub const CREDENTIAL_VARIABLES: &[&str] = &[
-        "AWS_ACCESS_KEY_ID",
-        "AWS_SECRET_ACCESS_KEY",
-        "AWS_SESSION_TOKEN",
-        "AWS_REGION",
-        "AWS_DEFAULT_REGION",
-        "AWS_ENDPOINT_URL_S3",
-        "AWS_ENDPOINT_URL",
-        "SHADERD_REMOTE_USER",
-        "SHADERD_REMOTE_PASSWORD",
-        "SHADERD_REMOTE_TOKEN",
-        "SHADERD_REMOTE_CA_FILE",
-    ];
-}
-
 /// Shows nothing, since both the URL and the credentials can hold secrets.
 impl std::fmt::Debug for RemoteSettings {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

@@ -220,7 +220,7 @@ fn a_crash_of_the_cross_compiler_fails_its_target_alone() {
     // SPIRV-Cross recurses without end on a buffer that is reached again through a struct.
     let source = "#version 460\n#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer Node;
         struct Link { Node to; };\nlayout(binding = 0) buffer Root { Link first; };
-        layout(buffer_reference) buffer Node { Link next; };\nvoid main() { first.to.next = first; }";
+        layout(buffer_reference) buffer Node { Link next; };\nvoid main() { Node node; node.next = first; }";
     let sandbox = Sandbox::with(&[("a.comp", source)]);
 
     sandbox.run("build --emit spirv,msl").exits(1).says(&["a.comp: cannot translate to msl", "crashed"]);

@@ -25,7 +25,7 @@ use crate::Store;
 use download::Downloads;
 pub use error::RemoteError;
 use link::Link;
-pub use settings::{CREDENTIAL_VARIABLES, RemoteSettings};
+pub use settings::RemoteSettings;
 pub use status::{RemoteState, RemoteStatus, Traffic};
 use threads::Pool;
 use upload::Uploads;

@@ -8,26 +8,11 @@ use url::Url;
 
 use super::RemoteError;
 
-/// The environment variables that a client forwards in [`RemoteSettings::credentials`].
-pub const CREDENTIAL_VARIABLES: &[&str] = &[
-    "AWS_ACCESS_KEY_ID",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SESSION_TOKEN",
-    "AWS_REGION",
-    "AWS_DEFAULT_REGION",
-    "AWS_ENDPOINT_URL_S3",
-    "AWS_ENDPOINT_URL",
-    "SHADERD_REMOTE_USER",
-    "SHADERD_REMOTE_PASSWORD",
-    "SHADERD_REMOTE_TOKEN",
-    "SHADERD_REMOTE_CA_FILE",
-];
-
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct RemoteSettings {
     pub url: String,
     pub write: bool,
-    /// By the names in [`CREDENTIAL_VARIABLES`].
+    /// By the names of their environment variables, which begin with `AWS_` or `SHADERD_REMOTE_`.
     pub credentials: BTreeMap<String, String>,
     /// Lets an S3 store without keys ask the cloud's instance-metadata service for them.
     pub instance_metadata: bool,
@@ -55,7 +40,6 @@ impl RemoteSettings {
 
     /// CI systems set a secret that a job may not see to the empty string.
     pub(super) fn credential(&self, name: &str) -> Option<&str> {
-        debug_assert!(CREDENTIAL_VARIABLES.contains(&name));
         self.credentials.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 

@@ -3,6 +3,7 @@
 //! These types are hashed into keys and stored in the cache, so they sit below `compiler/`:
 //! changing one changes the compiler's identity.
 
+mod change;
 mod diagnostic;
 mod glsl;
 mod limits;
@@ -11,6 +12,7 @@ mod sources;
 mod stage;
 mod translation;
 
+pub use change::{Change, Diff};
 pub use diagnostic::{Caveats, Diagnostic, Origin, Severity};
 pub use glsl::{
     BindingBase, GLSLANG_VERSION, GlslOptions, GlslProfile, GlslVersion, PreambleLine, ResourceClass,

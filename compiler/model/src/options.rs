@@ -106,6 +106,7 @@ macro_rules! named {
         }
     };
 }
+pub(crate) use named;
 
 named!(TargetEnv {
     Vulkan1_0 = "vulkan1.0",

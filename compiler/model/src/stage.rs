@@ -63,6 +63,20 @@ impl Stage {
         Self::all().find(|stage| stage.name() == name)
     }
 
+    /// From a SPIR-V `ExecutionModel`.
+    pub fn from_execution_model(model: u32) -> Option<Self> {
+        const RAY_GENERATION: u32 = 5313;
+        let nth = |place: u32| Self::all().nth(place as usize);
+        match model {
+            // Both runs are in our order.
+            0..=5 => nth(model),
+            RAY_GENERATION..=5318 => nth(model - RAY_GENERATION + Self::RayGeneration as u32),
+            5267 | 5364 => Some(Self::Task),
+            5268 | 5365 => Some(Self::Mesh),
+            _ => None,
+        }
+    }
+
     /// Ray tracing and mesh shading need SPIR-V 1.4.
     pub fn needs_vulkan_1_2(self) -> bool {
         self >= Self::RayGeneration

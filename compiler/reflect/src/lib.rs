@@ -14,13 +14,14 @@ mod reflection;
 mod spirv;
 mod types;
 
-pub use diff::{Change, Diff, diff};
+pub use diff::diff;
 pub use error::Error;
 pub use pipeline::{Mismatch, check_pipeline};
 pub use reflection::{
     Access, Binding, Block, DescriptorKind, EntryPoint, FORMAT_VERSION, Reflection, SpecializationConstant,
     StageVariable, Usage,
 };
+pub use shaderd_model::{Change, Diff};
 pub use spirv::words;
 pub use types::{Image, Member, Qualifiers, Scalar, Specialization, Struct, Type};
 

@@ -89,8 +89,3 @@ fn mind(engine: &'static Engine) {
         given_up.iter().for_each(|(_, held)| release(engine, held, false));
     }
 }
-
-#[test]
-fn clients_forward_every_credential_that_a_store_reads() {
-    assert_eq!(RemoteSettings::CREDENTIAL_VARIABLES, shaderd_cache::CREDENTIAL_VARIABLES);
-}

@@ -3,7 +3,7 @@
 use super::wire::{Answer, Order, Report};
 use shaderd_compiler::{Checkpoint, Host, Tool};
 use shaderd_protocol::model::{Emit, Lookup, SourceFile, Sources};
-use shaderd_protocol::{Change, Diff, frame, os};
+use shaderd_protocol::{Diff, frame, os};
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -41,13 +41,7 @@ fn serve(mut daemon: Daemon) -> io::Result<()> {
 }
 
 fn diff(a: &[u8], b: &[u8]) -> Result<Diff, shaderd_reflect::Error> {
-    let diff = shaderd_reflect::diff(&shaderd_reflect::words(a)?, &shaderd_reflect::words(b)?)?;
-    let change = match diff.change {
-        shaderd_reflect::Change::None => Change::None,
-        shaderd_reflect::Change::Code => Change::Code,
-        shaderd_reflect::Change::Interface => Change::Interface,
-    };
-    Ok(Diff { change, differences: diff.differences, functions: diff.functions })
+    shaderd_reflect::diff(&shaderd_reflect::words(a)?, &shaderd_reflect::words(b)?)
 }
 
 struct Daemon(BufReader<UnixStream>);

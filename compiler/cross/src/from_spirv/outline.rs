@@ -158,24 +158,8 @@ pub fn is_ray_tracing(stage: Stage) -> bool {
 
 impl Entry {
     fn new(model: u32, name: &[u32]) -> Result<Self, Refusal> {
-        let model = ExecutionModel::from_u32(model).ok_or_else(|| Refusal::lacks("this shader's stage"))?;
-        let stage = match model {
-            ExecutionModel::Vertex => Stage::Vertex,
-            ExecutionModel::TessellationControl => Stage::TessControl,
-            ExecutionModel::TessellationEvaluation => Stage::TessEvaluation,
-            ExecutionModel::Geometry => Stage::Geometry,
-            ExecutionModel::Fragment => Stage::Fragment,
-            ExecutionModel::GLCompute => Stage::Compute,
-            ExecutionModel::RayGenerationKHR => Stage::RayGeneration,
-            ExecutionModel::IntersectionKHR => Stage::Intersection,
-            ExecutionModel::AnyHitKHR => Stage::AnyHit,
-            ExecutionModel::ClosestHitKHR => Stage::ClosestHit,
-            ExecutionModel::MissKHR => Stage::Miss,
-            ExecutionModel::CallableKHR => Stage::Callable,
-            ExecutionModel::TaskEXT | ExecutionModel::TaskNV => Stage::Task,
-            ExecutionModel::MeshEXT | ExecutionModel::MeshNV => Stage::Mesh,
-            ExecutionModel::Kernel => return Err(Refusal::lacks("OpenCL kernels")),
-        };
+        let known = ExecutionModel::from_u32(model).zip(Stage::from_execution_model(model));
+        let (model, stage) = known.ok_or_else(|| Refusal::lacks("this shader's stage"))?;
         let bytes: Vec<u8> = name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
         Ok(Self { name: String::from_utf8_lossy(&bytes).into_owned(), model, stage })
     }

@@ -11,28 +11,7 @@ mod unified;
 
 use crate::{Error, extract, spirv::Module};
 use code::Code;
-use serde::{Deserialize, Serialize};
-use std::fmt;
-
-/// From least to most work for a program that reloads the shader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    /// At most ids, the order of declarations and debug information differ.
-    None,
-    /// The modules differ, but their interface hashes are equal.
-    Code,
-    Interface,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Diff {
-    pub change: Change,
-    /// One line for each part of the interface that differs.
-    pub differences: Vec<String>,
-    /// A unified diff of the changed functions, in which corresponding values have the same label.
-    pub functions: String,
-}
+use shaderd_model::{Change, Diff};
 
 pub fn diff(a: &[u32], b: &[u32]) -> Result<Diff, Error> {
     let modules = [Module::parse(a)?, Module::parse(b)?];
@@ -48,14 +27,4 @@ pub fn diff(a: &[u32], b: &[u32]) -> Result<Diff, Error> {
     };
     let functions = listing::changes(&code, &canonical, change);
     Ok(Diff { change, differences, functions })
-}
-
-impl fmt::Display for Change {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::None => "none",
-            Self::Code => "code",
-            Self::Interface => "interface",
-        })
-    }
 }

@@ -7,29 +7,9 @@ use crate::{
 };
 use rspirv::{
     grammar::OperandKind,
-    spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass},
+    spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass},
 };
 use shaderd_model::Stage;
-
-pub(super) fn stage(model: u32) -> Option<Stage> {
-    Some(match ExecutionModel::from_u32(model)? {
-        ExecutionModel::Vertex => Stage::Vertex,
-        ExecutionModel::TessellationControl => Stage::TessControl,
-        ExecutionModel::TessellationEvaluation => Stage::TessEvaluation,
-        ExecutionModel::Geometry => Stage::Geometry,
-        ExecutionModel::Fragment => Stage::Fragment,
-        ExecutionModel::GLCompute => Stage::Compute,
-        ExecutionModel::TaskNV | ExecutionModel::TaskEXT => Stage::Task,
-        ExecutionModel::MeshNV | ExecutionModel::MeshEXT => Stage::Mesh,
-        ExecutionModel::RayGenerationKHR => Stage::RayGeneration,
-        ExecutionModel::IntersectionKHR => Stage::Intersection,
-        ExecutionModel::AnyHitKHR => Stage::AnyHit,
-        ExecutionModel::ClosestHitKHR => Stage::ClosestHit,
-        ExecutionModel::MissKHR => Stage::Miss,
-        ExecutionModel::CallableKHR => Stage::Callable,
-        ExecutionModel::Kernel => return None,
-    })
-}
 
 impl Extractor<'_> {
     pub(super) fn entry_points(
@@ -42,7 +22,7 @@ impl Extractor<'_> {
         for (index, entry) in entries.iter().enumerate() {
             // A diff names each variable after its entry point.
             self.spend(entry.name.len().saturating_mul(entry.interface.len()))?;
-            let stage = stage(entry.model);
+            let stage = Stage::from_execution_model(entry.model);
             let (execution_modes, mut size) = self.modes(entry.function)?;
             if builtin_size.is_some() && matches!(stage, Some(Stage::Compute | Stage::Task | Stage::Mesh)) {
                 size.clone_from(&builtin_size);

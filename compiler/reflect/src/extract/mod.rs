@@ -48,7 +48,7 @@ pub(crate) fn reflection(module: &Module) -> Result<Reflection, Error> {
     extractor.evaluate_expressions()?;
     let specialization_constants = extractor.specialization_constants()?;
     let mut entries: Vec<_> = module.entry_points.iter().collect();
-    entries.sort_by_key(|entry| (entry_points::stage(entry.model), entry.model, &entry.name));
+    entries.sort_by_key(|entry| (shaderd_model::Stage::from_execution_model(entry.model), entry.model, &entry.name));
     let users = extractor.users(entries.iter().map(|entry| entry.function))?;
     let entry_points = extractor.entry_points(&entries, &users)?;
     let resources = extractor.resources(&users)?;
