@@ -1,6 +1,7 @@
 //! The path of every compilation: front end, checkpoints, back end.
 
 use crate::backend::{self, Module};
+use crate::flip::flip_y;
 use crate::glsl::Glsl;
 use crate::{Artifact, Artifacts, Checkpoint, Compilation, Host, Outcome, assembly, decode};
 use serde::{Deserialize, Serialize};
@@ -85,19 +86,16 @@ impl Run<'_> {
             }
             return Err(Diagnostic::error(shaderd_model::UNKNOWN_STAGE)
                 .with_help(
-                    "name it like `x.frag` or `x.frag.glsl`, add `#pragma shader_stage(fragment)`, or pass --stage",
+                    "name it like `x.frag` or `x.frag.glsl`, add `#pragma shader_stage(fragment)`, or pass --stage; the inputs are GLSL, WGSL and SPIR-V, not HLSL",
                 )
                 .into());
         };
         if let Some(tokens) = &scan.tokens {
             self.checkpoint(Checkpoint::Tokens, scan.stage.name(), tokens)?;
         }
-        let (mut words, warnings) = glsl.compile(scan.stage, self.host)?;
+        let (words, warnings) = glsl.compile(scan.stage, self.host)?;
         self.diagnostics = warnings;
-        if self.options.translation.flip_y {
-            words = crate::flip::flip_y(&words)?;
-        }
-        self.finish(Module::new(words, self.options.target(Some(scan.stage)).0))
+        self.finish(self.oriented(Module::new(words, self.options.target(Some(scan.stage)).0))?)
     }
 
     fn wgsl(&mut self) -> Result<Artifacts, Stop> {
@@ -121,15 +119,25 @@ impl Run<'_> {
 
     fn assembly(&mut self) -> Result<Artifacts, Stop> {
         let module = assembly::assemble(&self.main_file().text, self.options, self.host)?;
-        self.finish(module)
+        self.finish(self.oriented(module)?)
     }
 
     fn binary(&mut self) -> Result<Artifacts, Stop> {
         let words = shaderd_reflect::words(&self.request.source).map_err(|error| {
-            Diagnostic::error(error.to_string()).with_help("build the module again, or name its source instead")
+            Diagnostic::error(error.to_string()).with_help(
+                "build the module again; if this is a source with an unusual name, pass --stage or --language",
+            )
         })?;
-        let module = Module::new(words, self.options.target(None).0);
+        let module = self.oriented(Module::new(words, self.options.target(None).0))?;
         Ok(backend::finish(module, None, self.options, self.host)?)
+    }
+
+    fn oriented(&self, module: Module) -> Result<Module, Diagnostic> {
+        if self.options.translation.flip_y {
+            Ok(Module { words: flip_y(&module.words)?, ..module })
+        } else {
+            Ok(module)
+        }
     }
 
     fn finish(&mut self, module: Module) -> Result<Artifacts, Stop> {

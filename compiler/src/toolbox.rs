@@ -63,12 +63,12 @@ impl<'a> Toolbox<'a> {
     /// Says who found the module valid, or why it is not.
     pub fn validate(&mut self, words: &[u32]) -> Result<Reader, String> {
         let Err(failure) = spirv_tools::validate(self.env, words) else { return Ok(Reader::Bundled) };
-        if !is_unknown_to_tool(&failure.message) || spirv_tools::parses(words) {
-            return Err(failure.message);
-        }
+        let is_too_new = is_unknown_to_tool(&failure.message) && !spirv_tools::parses(words);
         let arguments = [&["--target-env", self.env_name(), "-"], DEVICE_FEATURES.as_slice()].concat();
         match self.host.run_tool(Tool::Validator, &arguments, bytemuck::cast_slice(words)) {
+            // Newer extensions also allow new uses of old instructions. A program too old for our flags never says yes.
             Some(Ok(_)) => Ok(Reader::Users),
+            _ if !is_too_new => Err(failure.message),
             // An older program refuses our flags, or the module as the bundled one did.
             Some(Err(message)) if message.starts_with("error: line") && !is_unknown_to_tool(&message) => Err(message),
             _ => Ok(Reader::Nobody),

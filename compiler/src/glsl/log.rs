@@ -2,6 +2,17 @@
 
 use shaderd_model::{Diagnostic, FileId, Origin, Severity};
 
+/// The next step, for messages that hold these words.
+const ADVICE: [(&str, &str); 4] = [
+    ("Cannot find or open include file", "check the name, or add its folder with -I"),
+    (
+        "for current targeted SPIR-V version",
+        "pass --target-env=vulkan1.2 or later, or set `target-env` in shaderd.toml",
+    ),
+    ("SPIR-V require version", "begin the shader with `#version 450`; a header cannot be compiled by itself"),
+    ("Missing entry point", "add `void main()`, or check --entry; a header cannot be compiled by itself"),
+];
+
 pub fn parse(log: &str, origin_of: &dyn Fn(&str) -> Origin) -> Vec<Diagnostic> {
     log.lines().filter_map(|line| parse_line(line, origin_of)).collect()
 }
@@ -21,8 +32,7 @@ fn parse_line(line: &str, origin_of: &dyn Fn(&str) -> Origin) -> Option<Diagnost
         Some((name, line, message)) => (origin_of(name), Some(line), message.trim()),
         None => (Origin::File(FileId::MAIN), None, rest),
     };
-    let help =
-        message.contains("Cannot find or open include file").then_some("check the name, or add its folder with -I");
+    let help = ADVICE.iter().find(|(sign, _)| message.contains(sign)).map(|(_, advice)| *advice);
     Some(Diagnostic {
         severity,
         origin,

@@ -85,7 +85,7 @@ impl<'a> Glsl<'a> {
         }
         let is_clean = run.succeeded && run.log.is_empty() && !self.options.output_names_files();
         let originals = self.includes.texts().chain([self.preamble.as_str()]);
-        Ok(Some(Scan { stage, tokens: is_clean.then(|| preprocessed::tokens(&run.output, originals)) }))
+        Ok(Some(Scan { stage, tokens: is_clean.then(|| preprocessed::tokens(&run.output, originals)).flatten() }))
     }
 
     /// The module and its warnings. glslang gets the original text, never the preprocessed.

@@ -3,8 +3,8 @@
 use super::settings::INCLUDE_EXTENSION;
 use shaderd_model::{Diagnostic, FileId, GlslProfile, GlslVersion, Origin, Stage};
 
-/// The text without layout or line information.
-pub fn tokens<'a>(preprocessed: &[u8], originals: impl Iterator<Item = &'a str>) -> Vec<u8> {
+/// The text without layout or line information. `None` where that would not decide the module.
+pub fn tokens<'a>(preprocessed: &[u8], originals: impl Iterator<Item = &'a str>) -> Option<Vec<u8>> {
     let mut tokens = Vec::with_capacity(preprocessed.len());
     let mut has_pragma = false;
     for line in preprocessed.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
@@ -14,16 +14,14 @@ pub fn tokens<'a>(preprocessed: &[u8], originals: impl Iterator<Item = &'a str>)
             tokens.push(b'\n');
         }
     }
-    if has_pragma {
-        // glslang prints a pragma's words run together, which would give two pragmas one key.
-        let pragmas = originals
-            .flat_map(str::lines)
-            .map(str::trim)
-            .filter(|line| line.starts_with('#') && line.contains("pragma"));
-        tokens
-            .extend(pragmas.flat_map(|line| line.split("//").next().unwrap_or(line).trim_end().bytes().chain([b'\n'])));
+    // glslang prints a pragma's words run together, which would give two pragmas one key.
+    for line in originals.filter(|_| has_pragma).flat_map(str::lines).filter(|line| line.contains("pragma")) {
+        if line.ends_with('\\') || line.contains("/*") {
+            return None;
+        }
+        tokens.extend(line.split("//").next()?.trim().bytes().chain([b'\n']));
     }
-    tokens
+    Some(tokens)
 }
 
 /// The stage that `#pragma shader_stage` names, with glslc's rules and wording.

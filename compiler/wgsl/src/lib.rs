@@ -52,11 +52,22 @@ pub fn link(main: &SourceFile, options: &Options, sources: &mut dyn Sources) -> 
 }
 
 /// Whether the text declares an entry point, under whatever condition. Comments do not count.
+/// A misspelled attempt does, so that it gets an error and is not taken for a library.
 pub fn mentions_entry_point(text: &str) -> bool {
     const STAGES: [&str; 9] =
         ["vertex", "fragment", "compute", "task", "mesh", "ray_generation", "any_hit", "closest_hit", "miss"];
-    let mut previous = "";
-    lexer::tokens(text).any(|token| std::mem::replace(&mut previous, token.text) == "@" && STAGES.contains(&token.text))
+    let is_near =
+        |name: &str| STAGES[..3].iter().any(|stage| strsim::damerau_levenshtein(&name.to_lowercase(), stage) <= 2);
+    let is_sign = |name: &str| STAGES.contains(&name) || ["workgroup_size", "stage"].contains(&name) || is_near(name);
+    let mut previous = ["", ""];
+    lexer::tokens(text).any(|token| {
+        let before = previous;
+        previous = [before[1], token.text];
+        match before {
+            [_, "@"] => is_sign(token.text),
+            _ => before == ["[", "["] && token.text == "stage",
+        }
+    })
 }
 
 impl Linked {

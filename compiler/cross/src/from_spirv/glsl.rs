@@ -87,10 +87,13 @@ pub fn write_entry(
     settings.es_default_float_precision_highp = true;
     // macOS, the reason to ask for an old version, lacks this extension.
     settings.enable_420pack_extension = false;
-    settings.common.fixup_clipspace = options.remap_depth && !flavour.vulkan;
+    let remaps_depth = options.remap_depth && !flavour.vulkan;
+    // SPIRV-Cross would remap at the end of a geometry shader, when its vertices have gone.
+    settings.common.fixup_clipspace = remaps_depth && entry.stage != Stage::Geometry;
     let artifact = shader.compiler.compile(&settings)?;
     // SPIRV-Cross has no name for this built-in.
     let text = artifact.to_string().replace("gl_BuiltIn_5352", "gl_GeometryIndexEXT");
+    let text = if remaps_depth && entry.stage == Stage::Geometry { remap_depth_of_each_vertex(&text) } else { text };
     refuse_placeholders(&text)?;
     check(&text, entry.stage, flavour)?;
 
@@ -103,6 +106,21 @@ pub fn write_entry(
     }
     let resources = declared.into_iter().map(|(_, placed)| placed).collect();
     Ok((text, EntryPoint::new(&entry.name, "main", entry.stage, resources)))
+}
+
+/// SPIRV-Cross writes each statement on a line of its own, and always in braces.
+fn remap_depth_of_each_vertex(text: &str) -> String {
+    let with_remap = |line: &str| {
+        let statement = line.trim_start();
+        let emits = statement.starts_with("EmitVertex(") || statement.starts_with("EmitStreamVertex(");
+        let indent = &line[..line.len() - statement.len()];
+        if emits {
+            format!("{indent}gl_Position.z = 2.0 * gl_Position.z - gl_Position.w;\n{line}")
+        } else {
+            line.to_owned()
+        }
+    };
+    text.split_inclusive('\n').map(with_remap).collect()
 }
 
 fn is_block(kind: Kind) -> bool {

@@ -96,7 +96,7 @@ impl<'a> Packages<'a> {
         }
         let place = match folders.first().map(|folder| (&folder.search, folder.from)) {
             Some((Search::Package(name), _)) if name == "package" => {
-                "in the build's folder; a wesl.toml can name another `root`".into()
+                "in the folder of shaderd.toml, or else the one being built, which for a single shader is its own; a wesl.toml can name another `root`".into()
             }
             Some((Search::Package(name), _)) => {
                 format!("in the package `{name}`, which shaderd.toml or wesl.toml must name")

@@ -37,6 +37,10 @@ fn entry_points_are_seen_without_parsing() {
         ("@ /* gap */ compute", true),
         ("// @vertex\n/* @fragment */ fn f() {}", false),
         ("fn vertex(@vertex_like compute: u32)", false),
+        ("@Fragmnet fn main() {}", true),
+        ("@kernel @workgroup_size(1) fn main() {}", true),
+        ("[[stage(vertex)]] fn main() {}", true),
+        ("@must_use fn f() -> u32 { return table[stage]; }", false),
     ];
     for (text, expected) in cases {
         assert_eq!(mentions_entry_point(text), expected, "{text}");
