@@ -42,8 +42,14 @@ impl Race {
             let recorded: Recorded = serde_json::from_str(line).unwrap();
             let (folder, output) = (expand(&recorded.dir), format!("out/{number}.spv"));
             let mut words: Vec<_> = recorded.args.iter().map(|word| expand(word)).collect();
-            let place = words.iter().position(|word| word == "-o").expect("a command with -o") + 1;
-            words[place] = rig.path(&output).display().to_string();
+            assert!(words.contains(&"-o".to_owned()), "a command with no -o: {line}");
+            for place in 1..words.len() {
+                match &*words[place - 1] {
+                    "-o" => words[place] = rig.path(&output).display().to_string(),
+                    "-MF" | "--depfile" => words[place] = format!("{}.d", rig.path(&output).display()),
+                    _ => {}
+                }
+            }
             std::fs::create_dir_all(&folder).unwrap();
             let program = find(if recorded.tool == "glslc" { glslc } else { glslang });
             let line = shell([program.to_str().unwrap()].into_iter().chain(words.iter().map(String::as_str)));

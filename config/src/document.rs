@@ -2,6 +2,7 @@
 
 use serde::de::DeserializeOwned;
 use shaderd_protocol::Message;
+use shaderd_protocol::model::TranslationOptions;
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -78,13 +79,23 @@ impl Document {
         let wrong = names.next().filter(|_| message.starts_with("unknown "));
         let nearest = wrong.and_then(|wrong| nearest(wrong, names));
         let error = self.error(cause.span().unwrap_or_default(), &message);
+        let is_translation_key = |wrong: &str| TranslationOptions::SETTINGS.iter().any(|(name, ..)| *name == wrong);
         match nearest {
+            Some(_) if wrong.is_some_and(is_translation_key) => {
+                error.with_help("this key belongs in a `[translation]` table")
+            }
             Some(right) => error.with_help(format!("did you mean `{right}`?")),
+            None if message.contains("map, expected a sequence") => {
+                error.with_help("write the heading in double brackets, as `[[group]]`")
+            }
+            None if message.contains("expected a sequence") => error.with_help("write a list, as `[\"a\", \"b\"]`"),
+            None if message.contains("expected a map") => error.with_help("write a table, as `{ NAME = 1 }`"),
             None => error,
         }
     }
 }
 
 pub fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    names.max_by(|a, b| strsim::jaro_winkler(wrong, a).total_cmp(&strsim::jaro_winkler(wrong, b)))
+    let likeness = |name: &str| strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase());
+    names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

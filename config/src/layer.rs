@@ -1,11 +1,12 @@
 //! Compile options as one table of `shaderd.toml`, or the flags, give them. Later layers win.
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de::Error};
 use shaderd_protocol::model::{DebugInfo, Emit, Optimize, Options, Stage, TargetEnv, TranslationOptions};
 use shaderd_protocol::{Flags, Recipe};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -64,13 +65,16 @@ macro_rules! table_with_layer {
             $($(#[$field_meta])* pub $field: $type,)*
             include: Vec<std::path::PathBuf>,
             defines: std::collections::BTreeMap<String, $crate::layer::Scalar>,
+            #[serde(deserialize_with = "crate::layer::by_name")]
             optimize: Option<shaderd_protocol::model::Optimize>,
             debug: Option<bool>,
-            #[serde(deserialize_with = "crate::layer::stage")]
+            #[serde(deserialize_with = "crate::layer::by_name")]
             stage: Option<shaderd_protocol::model::Stage>,
             entry: Option<String>,
             overrides: std::collections::BTreeMap<String, $crate::layer::Scalar>,
+            #[serde(deserialize_with = "crate::layer::by_name")]
             target_env: Option<shaderd_protocol::model::TargetEnv>,
+            #[serde(deserialize_with = "crate::layer::emit")]
             emit: Option<Vec<shaderd_protocol::model::Emit>>,
             validate: Option<bool>,
             translation: Option<shaderd_protocol::model::TranslationOptions>,
@@ -98,13 +102,32 @@ macro_rules! table_with_layer {
 }
 pub(crate) use table_with_layer;
 
-pub fn stage<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stage>, D::Error> {
-    String::deserialize(deserializer)?.parse().map(Some).map_err(serde::de::Error::custom)
+/// Takes any scalar, so that `optimize = true` is told the values that there are.
+pub fn by_name<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    Scalar::deserialize(deserializer)?.to_string().parse().map(Some).map_err(D::Error::custom)
+}
+
+pub fn emit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<Emit>>, D::Error> {
+    let kinds = Vec::deserialize(deserializer)?;
+    if kinds.is_empty() {
+        Err(D::Error::custom("`emit` needs at least one kind, such as \"spirv\""))
+    } else {
+        Ok(Some(kinds))
+    }
 }
 
 /// Joins without a leading `./`, which would show in every message.
 pub fn join(folder: &Path, path: &Path) -> PathBuf {
     if folder == Path::new(".") { path.to_owned() } else { folder.join(path) }
+}
+
+impl Layer {
+    /// A define, override or entry point that the flags would take out of this layer's hands.
+    pub fn also_set_by(&self, flags: &Flags) -> Option<&str> {
+        let define = self.defines.keys().find(|name| flags.defines.contains_key(*name));
+        let named = define.or(self.overrides.keys().find(|name| flags.overrides.contains_key(*name)));
+        named.map(String::as_str).or((self.entry.is_some() && flags.entry.is_some()).then_some("entry"))
+    }
 }
 
 impl From<&Flags> for Layer {

@@ -14,13 +14,12 @@ mod variants;
 mod walk;
 
 pub use document::Error;
-pub use embed::c_header;
 pub use layer::join;
 pub use naming::{MANIFEST_NAME, language_of};
 pub use paths::DaemonPaths;
 pub use pipelines::Pipeline;
-pub use plan::{Plan, PlanOptions};
+pub use plan::{Plan, PlanOptions, check_inside};
 pub use project::{DEFAULT_OUTPUT, PROJECT_FILE, STARTER_PROJECT};
 pub use settings::Settings;
-pub use unit::Unit;
+pub use unit::{OutputFile, Unit};
 pub use walk::IGNORE_FILES;

@@ -3,7 +3,7 @@
 use shaderd_protocol::model::{Language, Stage};
 use std::path::Path;
 
-/// In the output folder. It also marks that folder as one to take no sources from.
+/// In the output folder. No build takes the files that it lists for sources.
 pub const MANIFEST_NAME: &str = "shaderd-manifest.json";
 
 pub fn language_of(path: &Path) -> Option<Language> {

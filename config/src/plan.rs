@@ -4,7 +4,7 @@ use crate::document::Error;
 use crate::layer::{Stack, join};
 use crate::naming::language_or_glsl;
 use crate::pipelines::{Pipeline, pipelines};
-use crate::project::{DEFAULT_OUTPUT, Group, Project};
+use crate::project::{DEFAULT_OUTPUT, Group, Patterns, Project};
 use crate::unit::Unit;
 use crate::variants::Variant;
 use crate::walk::{Listing, walk};
@@ -26,6 +26,8 @@ pub struct Plan {
     pub links: Vec<PathBuf>,
     /// Whether files with names that say nothing can be sources.
     pub takes_any_name: bool,
+    /// What looks like a mistake, but may not be one.
+    pub doubts: Vec<String>,
 }
 
 /// What, beside the files, decides a plan.
@@ -43,8 +45,11 @@ impl Plan {
     pub fn for_folder(folder: &Path, out: Option<&Path>, options: PlanOptions) -> Result<Self, Error> {
         let base = options.working_dir;
         let real = base.join(folder).canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| {
-            Error::new(folder, "there is no such folder")
-                .with_help("name a folder of shaders; `shaderctl compile` takes one file")
+            Error::new(
+                folder,
+                if base.join(folder).exists() { "this is not a folder" } else { "there is no such folder" },
+            )
+            .with_help("name a folder of shaders; `shaderctl compile` takes one file")
         })?;
         let project = Project::find(base, folder)?;
         let output_dir = output_dir(folder, &real, out, &project, base)?;
@@ -54,6 +59,7 @@ impl Plan {
         let staged: Vec<_> = project.groups.iter().filter(|group| group.layer.stage.is_some()).collect();
         let takes_any_name = |path: &Path| staged.iter().any(|group| group.sources.is_match(project.prefix.join(path)));
         let Listing { mut files, folders, links, mut ignored } = walk(&real, real_output.as_deref(), &takes_any_name)?;
+        let doubts = project.unmatched_patterns(&files);
         ignored += files.extract_if(.., |path| !project.takes(path)).count();
 
         let units = expand(&project, files, options)?;
@@ -67,6 +73,7 @@ impl Plan {
             folders,
             links,
             takes_any_name: !staged.is_empty(),
+            doubts,
         })
     }
 
@@ -109,8 +116,21 @@ fn project_of(file: &Path, working_dir: &Path) -> Result<(Project, PathBuf), Err
 
 impl Project {
     fn takes(&self, path: &Path) -> bool {
-        let matches = |globs: &globset::GlobSet| !globs.is_empty() && globs.is_match(self.prefix.join(path));
+        let matches = |patterns: &Patterns| patterns.is_match(self.prefix.join(path));
         self.sources.as_ref().is_none_or(matches) && !matches(&self.exclude)
+    }
+
+    fn unmatched_patterns(&self, files: &[PathBuf]) -> Vec<String> {
+        // Part of a project need not match them all.
+        let sets = self
+            .sources
+            .iter()
+            .chain(self.groups.iter().map(|group| &group.sources))
+            .filter(|_| self.prefix.as_os_str().is_empty());
+        let unmatched = sets.filter(|patterns| !files.iter().any(|file| patterns.is_match(file)));
+        unmatched
+            .map(|patterns| self.document.error(patterns.span.clone(), "these `sources` match no shader").to_string())
+            .collect()
     }
 
     fn groups_of(&self, path: &Path) -> Vec<usize> {
@@ -136,12 +156,17 @@ fn output_dir(
     }
     let named = project.output.as_deref().filter(|_| project.prefix.as_os_str().is_empty());
     let output = join(folder, named.unwrap_or(Path::new(DEFAULT_OUTPUT)));
-    let nearest_existing = base.join(&output).ancestors().find_map(|path| path.canonicalize().ok());
-    if nearest_existing.is_some_and(|path| path.starts_with(real)) {
-        return Ok(output);
+    check_inside(&base.join(&output), real).map_err(|reason| Error::new(&output, reason))?;
+    Ok(output)
+}
+
+/// For an output folder that the project chose, and not the user.
+pub fn check_inside(output: &Path, project: &Path) -> Result<(), &'static str> {
+    let real = |path: &Path| Path::new(".").join(path).ancestors().find_map(|path| path.canonicalize().ok());
+    match real(output).zip(real(project)) {
+        Some((output, project)) if output.starts_with(&project) => Ok(()),
+        _ => Err("the output folder is a link that leads outside the project; pass it as --out if you trust it"),
     }
-    Err(Error::new(&output, "the output folder is a link that leads outside the project")
-        .with_help("pass it as --out if you trust it"))
 }
 
 fn variant_count(group: &Group) -> u64 {
@@ -173,6 +198,15 @@ fn expand(project: &Project, files: Vec<PathBuf>, options: PlanOptions) -> Resul
                 members().flat_map(|group| &group.matrix).flat_map(|matrix| matrix.expand()).collect();
             let recipes =
                 plain.iter().chain(&expanded).chain(members().flat_map(|group| &group.named)).map(|variant| {
+                    if let Some(name) = variant.layer.also_set_by(options.flags) {
+                        let reason = format!(
+                            "`{name}` is set both by a flag and by the variant `{}`, whose name would mislead",
+                            variant.name
+                        );
+                        return Err(
+                            Error::new(&source, reason).with_help("leave the flag out, or use `shaderctl compile`")
+                        );
+                    }
                     let stack = base
                         .clone()
                         .with(&variant.layer)

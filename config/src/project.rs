@@ -40,8 +40,20 @@ pub struct PipelineTable {
     pub shaders: Vec<Spanned<PathBuf>>,
 }
 
+#[derive(Default)]
+pub struct Patterns {
+    set: GlobSet,
+    pub span: std::ops::Range<usize>,
+}
+
+impl Patterns {
+    pub fn is_match(&self, path: impl AsRef<Path>) -> bool {
+        self.set.is_match(path)
+    }
+}
+
 pub struct Group {
-    pub sources: GlobSet,
+    pub sources: Patterns,
     pub layer: Layer,
     pub matrix: Option<Matrix>,
     pub named: Vec<Variant>,
@@ -53,8 +65,8 @@ pub struct Project {
     pub document: Document,
     /// From the project's root down to the folder.
     pub prefix: PathBuf,
-    pub sources: Option<GlobSet>,
-    pub exclude: GlobSet,
+    pub sources: Option<Patterns>,
+    pub exclude: Patterns,
     pub output: Option<PathBuf>,
     pub packages: BTreeMap<String, WirePath>,
     pub layer: Layer,
@@ -141,7 +153,7 @@ fn spelled_ancestor(base: &Path, folder: &Path, depth: usize, real: &Path) -> Pa
 }
 
 /// A pattern that names a folder covers all below it.
-fn glob_set(patterns: &Globs, document: &Document) -> Result<GlobSet, Error> {
+fn glob_set(patterns: &Globs, document: &Document) -> Result<Patterns, Error> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let text = pattern.get_ref().trim_start_matches("./").trim_end_matches('/');
@@ -155,5 +167,6 @@ fn glob_set(patterns: &Globs, document: &Document) -> Result<GlobSet, Error> {
             set.add(glob.map_err(|error| document.error(pattern.span(), error.kind()))?);
         }
     }
-    set.build().map_err(|error| Error::new(&document.path, error))
+    let set = set.build().map_err(|error| Error::new(&document.path, error))?;
+    Ok(Patterns { set, span: patterns.first().map(Spanned::span).unwrap_or_default() })
 }

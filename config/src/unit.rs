@@ -1,7 +1,9 @@
+use crate::embed::c_header;
 use crate::layer::{Stack, join};
 use crate::naming::language_or_glsl;
-use shaderd_protocol::model::{Emit, Language};
-use shaderd_protocol::{Job, Output, Recipe};
+use shaderd_protocol::model::{Caveats, Emit, Language};
+use shaderd_protocol::{Change, Hash, Job, JobResult, Message, Output, Recipe, watch::Built};
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -50,12 +52,31 @@ impl Unit {
         name.into()
     }
 
-    /// The files to write from a job's outputs: the name, the kind, and the output that it is made from.
-    pub fn files<'a>(&self, outputs: &'a [Output]) -> impl Iterator<Item = (PathBuf, Emit, &'a Output)> {
-        self.emit.iter().flat_map(move |&kind| {
-            let matching = outputs.iter().filter(move |output| output.kind == made_from(kind));
-            matching.map(move |output| (self.output_name(kind, output.entry.as_deref()), kind, output))
-        })
+    /// The files to write from a job's result. `path_of` names each, from its kind and entry point.
+    pub fn files_at<'a>(
+        &self,
+        result: &'a JobResult,
+        path_of: impl Fn(Emit, Option<&str>) -> PathBuf,
+    ) -> Vec<OutputFile<'a>> {
+        let pairs = self.emit.iter().flat_map(|&kind| {
+            result.outputs.iter().filter(move |output| output.kind == made_from(kind)).map(move |output| (kind, output))
+        });
+        let file = |(place, (kind, output)): (usize, (Emit, &'a Output))| {
+            let name = path_of(kind, output.entry.as_deref());
+            let bytes = output.bytes.as_deref().map(|bytes| match kind {
+                Emit::C => Cow::Owned(c_header(&name, bytes).into_bytes()),
+                _ => Cow::Borrowed(&bytes[..]),
+            });
+            let hash = bytes.as_deref().filter(|_| kind == Emit::C).map_or(output.hash, blake3::hash);
+            let warnings = if place == 0 && !result.has_errors() { &result.diagnostics[..] } else { &[] };
+            OutputFile { name, kind, entry: output.entry.clone(), hash, bytes, warnings, caveats: result.caveats }
+        };
+        pairs.enumerate().map(file).collect()
+    }
+
+    /// Named relative to the output folder.
+    pub fn files<'a>(&self, result: &'a JobResult) -> Vec<OutputFile<'a>> {
+        self.files_at(result, |kind, entry| self.output_name(kind, entry))
     }
 
     /// `folder` is the planned one.
@@ -70,4 +91,35 @@ impl Unit {
 
 fn made_from(kind: Emit) -> Emit {
     if kind == Emit::C { Emit::Spirv } else { kind }
+}
+
+pub struct OutputFile<'a> {
+    pub name: PathBuf,
+    pub kind: Emit,
+    pub entry: Option<String>,
+    pub hash: Hash,
+    /// `None` where the job did not ask for them.
+    pub bytes: Option<Cow<'a, [u8]>>,
+    /// A shader's warnings go with its first file.
+    pub warnings: &'a [Message],
+    caveats: Caveats,
+}
+
+impl OutputFile<'_> {
+    /// With neither the bytes nor the reflection.
+    pub fn event(&self, unit: &Unit, change: Change) -> Built {
+        Built {
+            source: (&unit.source).into(),
+            variant: unit.variant.clone(),
+            target: self.kind,
+            entry: self.entry.clone(),
+            output: (&self.name).into(),
+            hash: self.hash.to_string(),
+            change,
+            diagnostics: self.warnings.to_vec(),
+            caveats: self.caveats,
+            reflection: None,
+            bytes: Vec::new(),
+        }
+    }
 }

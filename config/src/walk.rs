@@ -8,12 +8,16 @@ use crate::naming::{MANIFEST_NAME, language_of};
 use crate::project::DEFAULT_OUTPUT;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use shaderd_protocol::model::Language;
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// Later ones win.
 pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+/// Links that lead to links can double the paths at each level.
+const MAX_LINKED_FOLDERS: usize = 10_000;
 
 #[derive(Default)]
 pub struct Listing {
@@ -32,6 +36,9 @@ struct Walker<'a> {
     output: Option<&'a Path>,
     takes_any_name: &'a dyn Fn(&Path) -> bool,
     rules: Vec<Gitignore>,
+    /// What builds with other output folders wrote.
+    generated: HashSet<PathBuf>,
+    linked_folders: usize,
     listing: Listing,
 }
 
@@ -42,9 +49,34 @@ pub fn walk(root: &Path, output: Option<&Path>, takes_any_name: &dyn Fn(&Path) -
         rules.extend(root.ancestors().take(depth + 1).skip(1).map(rules_in));
         rules.reverse();
     }
-    let mut walker = Walker { root, output, takes_any_name, rules, listing: Listing::default() };
+    let mut walker = Walker {
+        root,
+        output,
+        takes_any_name,
+        rules,
+        generated: HashSet::new(),
+        linked_folders: 0,
+        listing: Listing::default(),
+    };
     walker.enter(Path::new(""), &[root])?;
     Ok(walker.listing)
+}
+
+fn outputs_listed_in(manifest: &Path) -> Vec<PathBuf> {
+    #[derive(serde::Deserialize)]
+    struct Manifest {
+        outputs: Vec<Output>,
+    }
+    #[derive(serde::Deserialize)]
+    struct Output {
+        file: PathBuf,
+    }
+    let text = manifest.is_file().then(|| std::fs::read(manifest).ok()).flatten().unwrap_or_default();
+    serde_json::from_slice::<Manifest>(&text)
+        .into_iter()
+        .flat_map(|manifest| manifest.outputs)
+        .map(|output| output.file)
+        .collect()
 }
 
 fn rules_in(folder: &Path) -> Gitignore {
@@ -76,8 +108,9 @@ impl Walker<'_> {
             }
         };
         let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
-        if real_chain.len() > 1 && has(MANIFEST_NAME) {
-            return Ok(());
+        if has(MANIFEST_NAME) && real_chain.len() > 1 {
+            self.generated
+                .extend(outputs_listed_in(&path.join(MANIFEST_NAME)).into_iter().map(|name| folder.join(name)));
         }
         let rule_count = self.rules.len();
         if IGNORE_FILES.into_iter().any(has) {
@@ -114,6 +147,14 @@ impl Walker<'_> {
             (kind, None)
         };
         if kind.is_dir() {
+            self.linked_folders += usize::from(target.is_some());
+            if self.linked_folders > MAX_LINKED_FOLDERS {
+                let error = Error::new(
+                    self.root,
+                    format_args!("more than {MAX_LINKED_FOLDERS} paths here lead through links to folders"),
+                );
+                return Err(error.with_help(format!("list links such as {} in .ignore", folder.join(name).display())));
+            }
             let real = target.unwrap_or_else(real);
             let loops = real_chain.iter().any(|entered| entered.starts_with(&real));
             let relative = folder.join(name);
@@ -125,7 +166,8 @@ impl Walker<'_> {
         let language = language_of(Path::new(name));
         if language != Some(Language::Binary) {
             let relative = folder.join(name);
-            if (language.is_some() || (self.takes_any_name)(&relative)) && !self.passes_over(&relative, false) {
+            let could_be_source = language.is_some() || (self.takes_any_name)(&relative);
+            if could_be_source && !self.generated.contains(&relative) && !self.passes_over(&relative, false) {
                 self.listing.files.push(relative);
             }
         }

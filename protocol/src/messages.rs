@@ -3,6 +3,9 @@
 use crate::{ByteBuf, Diff, Flags, Job, JobResult, Message, RequestSettings, WirePath};
 use serde::{Deserialize, Serialize};
 
+/// The most of a bundle that one message carries.
+pub const CHUNK_BYTES: usize = 256 << 10;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     /// Comes first, and again to start afresh: until the next one, each file is read once. No reply.
@@ -14,6 +17,8 @@ pub enum Request {
     /// The name and reflection of each of a pipeline's shaders.
     CheckPipeline(Vec<(WirePath, ByteBuf)>),
     Status,
+    /// Asks for a sign of life. It needs no [`Request::Begin`].
+    Ping,
     /// The reply is the connection's end, once the daemon has gone.
     Stop,
     /// A drop-in gave a call to the real compiler.

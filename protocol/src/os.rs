@@ -8,9 +8,10 @@ use rustix::process::{self, Resource, Signal};
 use std::fs::File;
 use std::io::{self, IoSlice, IoSliceMut, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// The running program, even after its file was replaced.
@@ -20,9 +21,20 @@ pub fn user_id() -> u32 {
     process::geteuid().as_raw()
 }
 
+/// Through libc, since a peer in another process namespace has the process id 0, which rustix cannot express.
+fn peer(socket: &UnixStream) -> io::Result<libc::ucred> {
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let mut length = size_of_val(&peer) as libc::socklen_t;
+    // SAFETY: `peer` is what this option fills, and `length` is its size.
+    let status = unsafe {
+        libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut length)
+    };
+    if status == 0 { Ok(peer) } else { Err(io::Error::last_os_error()) }
+}
+
 /// Fails unless the other end runs as this user.
 pub fn check_peer(socket: &UnixStream) -> io::Result<()> {
-    let peer = net::sockopt::socket_peercred(socket)?.uid.as_raw();
+    let peer = peer(socket)?.uid;
     if peer == user_id() {
         return Ok(());
     }
@@ -112,6 +124,29 @@ pub unsafe fn close_inherited_descriptors() {
         // SAFETY: as the caller promised. The listing's own descriptor is closed already, which is harmless.
         unsafe { libc::close(descriptor) };
     }
+}
+
+/// Those that a process cannot shed. Process 0 is this one.
+fn hard_limits(pid: i32) -> Option<[u64; 4]> {
+    let mut limits = [0; 4];
+    for (limit, resource) in
+        limits.iter_mut().zip([libc::RLIMIT_AS, libc::RLIMIT_DATA, libc::RLIMIT_CPU, libc::RLIMIT_FSIZE])
+    {
+        let mut found = libc::rlimit64 { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: with no new limit, this only writes to `found`.
+        (unsafe { libc::prlimit64(pid, resource, std::ptr::null(), &mut found) } == 0).then_some(())?;
+        *limit = found.rlim_max;
+    }
+    Some(limits)
+}
+
+/// Whether a process started by the other end could do work that this one's hard limits forbid.
+pub fn peer_is_less_limited(socket: &UnixStream) -> bool {
+    static OWN: LazyLock<Option<[u64; 4]>> = LazyLock::new(|| hard_limits(0).filter(|own| *own != [u64::MAX; 4]));
+    let theirs = || hard_limits(peer(socket).ok()?.pid);
+    OWN.is_some_and(|own| {
+        theirs().is_some_and(|theirs| theirs != own && theirs.iter().zip(own).all(|(&theirs, own)| theirs >= own))
+    })
 }
 
 /// Sheds the soft limits of whichever shell started this process, and writes no core files.

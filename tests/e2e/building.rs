@@ -203,3 +203,34 @@ fn the_example_project_builds() {
 
     assert!(sandbox.exists("out/lit.frag.QUALITY-2.SHADOWS.spv") && sandbox.exists("out/particles.wgsl.metal"));
 }
+
+#[test]
+fn sources_beside_another_builds_outputs_are_still_built() {
+    let sandbox = Sandbox::with(&[("ui/a.comp", &storing(4001))]);
+    sandbox.build("ui --out ui");
+    sandbox.build("ui --out ui/text --emit spvasm,glsl");
+
+    assert_eq!(sandbox.build(""), (0, 1));
+}
+
+#[test]
+fn what_looks_like_a_mistake_is_said() {
+    let sandbox = Sandbox::with(&[("a.glsl", &storing(4001)), ("shaderd.toml", "[[group]]\nsources = [\"a.frg\"]")]);
+    sandbox.run("build").ok().says(&["shaderd.toml:2: these `sources` match no shader", "found no shader"]);
+    sandbox.run("build --dry-run").ok().says(&["a.glsl is passed over: nothing names its stage"]);
+
+    sandbox.write("b.wgsl", wgsl_storing(4001).replace("@compute", "@compte"));
+
+    sandbox.run("build").exits(1).says(&["b.wgsl:2", "compte"]);
+}
+
+#[test]
+fn a_draft_that_a_killed_client_left_is_removed() {
+    let sandbox =
+        Sandbox::with(&[("a.comp", &storing(4001)), ("out/.shaderd-1-old.tmp", ""), ("out/.shaderd-2-live.tmp", "")]);
+    std::fs::File::open(sandbox.path("out/.shaderd-1-old.tmp")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+
+    sandbox.build("--out out");
+
+    assert!(!sandbox.exists("out/.shaderd-1-old.tmp") && sandbox.exists("out/.shaderd-2-live.tmp"));
+}

@@ -100,7 +100,12 @@ fn debug_information_credits_each_line_to_its_file() {
 #[test]
 fn a_pragma_reaches_the_compiler_as_written() {
     let sandbox = Sandbox::new();
-    for (pragma, is_invariant) in [("STDGL invariant(all)", true), ("STDGLinvariant(all)", false)] {
+    for (pragma, is_invariant) in [
+        ("STDGL invariant(all)", true),
+        ("STDGLinvariant(all)", false),
+        ("STDGL\\\n invariant(all)", true),
+        ("STDGL\\\ninvariant(all)", false),
+    ] {
         sandbox.write(
             "a.vert",
             format!("#version 450\n#pragma {pragma}\nlayout(location = 0) out float x;\nvoid main() {{ x = 1; }}"),
@@ -236,4 +241,41 @@ fn flip_y_negates_the_position_wherever_a_glsl_stage_hands_it_over() {
             "{stage}"
         );
     }
+}
+
+#[test]
+fn flip_y_and_remap_depth_reach_every_source_and_every_vertex() {
+    let geometry = "#version 450\nlayout(points) in; layout(points, max_vertices = 2) out; void main() { gl_Position = vec4(1); EmitVertex(); EmitVertex(); }";
+    let sandbox = Sandbox::with(&[("a.geom", geometry)]);
+    sandbox.run("compile a.geom --emit spirv,spvasm -o a.spv").ok();
+
+    for file in ["a.geom", "a.spv", "a.spvasm"] {
+        let text = sandbox.run(&format!("compile {file} --flip-y --remap-depth --emit glsl -o -")).ok().stdout;
+
+        let vertex = "gl_Position.y = -gl_Position.y;\n    gl_Position.z = 2.0 * gl_Position.z - gl_Position.w;\n    EmitVertex();\n";
+        assert!(text.matches(vertex).count() == 2 && text.trim_end().ends_with("EmitVertex();\n}"), "{text}");
+    }
+}
+
+#[test]
+fn the_outputs_name_chooses_its_kind_and_no_input_is_overwritten() {
+    let sandbox = Sandbox::with(&[
+        ("a.wgsl", &wgsl_storing(4001)),
+        ("b.comp", &storing_k("#include \"k.glsl\"")),
+        ("k.glsl", "#define K 1"),
+    ]);
+    let before = sandbox.tree("");
+
+    for arguments in [
+        "a.wgsl --emit spirv,wgsl -o a.spv",
+        "b.comp -o ./b.comp",
+        "b.comp -o k.glsl",
+        "b.comp -o b.spv --depfile k.glsl",
+    ] {
+        sandbox.run(&format!("compile {arguments}")).exits(2).says(&["own inputs"]);
+    }
+
+    assert!(sandbox.tree("") == before);
+    sandbox.run("compile a.wgsl -o a.metal").ok();
+    assert!(sandbox.text("a.metal").contains("kernel void"));
 }

@@ -311,3 +311,27 @@ fn a_client_in_another_mount_namespace_gets_its_own_results() {
     watch.until("built", "src/a.comp");
     assert_eq!(stored(&sandbox.read("inside/a.comp.spv")), 4003);
 }
+
+#[test]
+fn a_stopped_daemon_holds_up_no_build_for_long() {
+    let sandbox = project();
+    let daemon = sandbox.daemon_pid();
+    signal(daemon, Signal::STOP);
+
+    let ran = sandbox.run("build src --out out");
+
+    signal(daemon, Signal::CONT);
+    ran.ok();
+    assert!(sandbox.tree("out") == sandbox.uncached("src"));
+}
+
+#[test]
+fn one_clients_ulimit_binds_no_other() {
+    let sandbox = project();
+    let limited = sandbox.command("/bin/sh").args(["-c", "ulimit -t 9999; \"$0\" status --json", SHADERCTL]).ran().ok();
+
+    builds_right(&sandbox);
+
+    assert_ne!(sandbox.daemon_pid(), limited.events()[0]["pid"]);
+    assert!(!fs::read_to_string(format!("/proc/{}/limits", sandbox.daemon_pid())).unwrap().contains("9999"));
+}

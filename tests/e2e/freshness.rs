@@ -197,3 +197,11 @@ fn random_edits_flags_and_restarts_always_equal_an_uncached_build() {
         assert!(sandbox.tree("out") == sandbox.uncached(&flags), "step {step}: {flags}");
     }
 }
+
+#[test]
+fn explain_lists_where_a_missing_header_was_sought() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing_k("#include \"k.glsl\""))]);
+    sandbox.run("build -I lib").exits(1);
+
+    sandbox.run("explain a.comp -I lib").ok().says(&["it failed", "not found     k.glsl", "not found     lib/k.glsl"]);
+}

@@ -105,3 +105,16 @@ fn message_and_entry_size() {
         .exits(2)
         .says(&["all.bundle", "SHADERD_MAX_ENTRY_SIZE"]);
 }
+
+#[test]
+fn links_that_double_the_paths_at_each_level_are_refused() {
+    let sandbox = Sandbox::new();
+    for level in 0..30 {
+        std::fs::create_dir(sandbox.path(level.to_string())).unwrap();
+        ["a", "b"].iter().for_each(|name| {
+            std::os::unix::fs::symlink(format!("../{}", level + 1), sandbox.path(format!("{level}/{name}"))).unwrap()
+        });
+    }
+
+    sandbox.run("build 0").exits(2).says(&["links to folders", ".ignore"]);
+}

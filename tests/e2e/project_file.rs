@@ -52,6 +52,10 @@ fn a_wrong_key_or_value_is_an_error_with_its_line_and_the_nearest_name() {
         ("target-env = \"vulkan13\"", ":1", "did you mean `vulkan1.3`?"),
         ("stage = \"fragmnet\"", ":1", "did you mean `frag`?"),
         ("\n\nemit = [\"spriv\"]", ":3", "did you mean `spirv`?"),
+        ("optimize = true", ":1", "`performance`"),
+        ("flip-y = true", ":1", "[translation]"),
+        ("[group]", ":1", "[[group]]"),
+        ("emit = []", ":1", "at least one"),
         ("debug = \"yes\"", ":1", "expected a boolean"),
         ("sources = [\"a[\"]", ":1", "unclosed"),
         ("version = 2\nnovelty = 1", ":1", "upgrade shaderd"),
@@ -226,4 +230,16 @@ fn a_crash_of_the_cross_compiler_fails_its_target_alone() {
     sandbox.run("build --emit spirv,msl").exits(1).says(&["a.comp: cannot translate to msl", "crashed"]);
 
     assert!(sandbox.exists("shaders-out/a.comp.spv"));
+}
+
+#[test]
+fn no_output_gets_a_name_that_would_mislead() {
+    let project = "emit = [\"glsl\"]\n[[group]]\nsources = [\"*\"]\nvariant = [{ name = \"hi\" }, { name = \"hi.main\", entry = \"main\" }]";
+    let sandbox = Sandbox::with(&[
+        ("shaderd.toml", project),
+        ("a.wgsl", &(wgsl_storing(4001) + "@compute @workgroup_size(2) fn other() {}")),
+    ]);
+
+    sandbox.run("build").exits(2).says(&["would both write a.wgsl.hi.main.glsl"]);
+    sandbox.run("build --entry other").exits(2).says(&["`entry` is set both by a flag and by the variant `hi.main`"]);
 }

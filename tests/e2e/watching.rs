@@ -250,9 +250,12 @@ fn a_subscriber_that_stops_reading_blocks_nobody_and_is_told_to_resynchronise() 
         assert_eq!(stored(&module_in(&reading.until("built", "a.wgsl")[0])), value);
     }
 
+    // A project in error still gives a whole snapshot.
+    sandbox.save("shaderd.toml", "broken");
+    reading.until("failed", "shaderd.toml");
     let stalled = Events::from_reader(stalled);
     let snapshot = std::iter::repeat_with(|| stalled.batch()).find(|batch| batch[0]["event"] == "resync").unwrap();
-    assert_eq!((stored(&module_in(&snapshot[1])), &snapshot[2]["snapshot"]), (4079, &true.into()));
+    assert_eq!((stored(&module_in(&snapshot[2])), &snapshot[3]["snapshot"]), (4079, &true.into()));
     assert!(!sandbox.exists("shaders-out"));
     let refused = Events::from_reader(subscribe(&sandbox, json!({ "version": 1, "watch": "relative" })));
     assert!(refused.line().contains("\"refused\""));
@@ -327,4 +330,40 @@ fn after_thousands_of_random_changes_every_output_equals_a_build_from_an_empty_c
         assert!(expected.len() > 5);
         wait_until(&format!("round {round} to settle"), || sandbox.tree("out") == expected);
     }
+}
+
+#[test]
+fn follows_changes_above_the_watched_folder() {
+    let sandbox = Sandbox::with(&[("x/src/a.comp", &storing_k("#ifndef K\n#define K 4001\n#endif"))]);
+    let (watch, _) = sandbox.watch("x/src --out out");
+
+    sandbox.save("shaderd.toml", "defines.K = 4002");
+    watch.until("built", "x/src/a.comp");
+    assert_eq!(value_of(&sandbox, "a.comp"), 4002);
+
+    fs::rename(sandbox.path("x"), sandbox.path("old")).unwrap();
+    sandbox.write("x/src/b.comp", storing_k(""));
+    watch.until("built", "x/src/b.comp");
+}
+
+#[test]
+fn mends_a_deleted_output_folder_but_never_writes_through_a_link_in_its_place() {
+    let sandbox =
+        Sandbox::with(&[("src/a.comp", &storing(4001)), ("src/b.comp", &storing(4002)), ("outside/precious", "")]);
+    let (watch, _) = sandbox.watch("src");
+
+    fs::remove_dir_all(sandbox.path("src/shaders-out")).unwrap();
+    sandbox.save("src/a.comp", storing(4003));
+    watch.until("built", "src/b.comp");
+    assert!(sandbox.tree("src/shaders-out") == sandbox.uncached("src"));
+
+    fs::rename(sandbox.path("src/shaders-out"), sandbox.path("old")).unwrap();
+    symlink("../outside", sandbox.path("src/shaders-out")).unwrap();
+    sandbox.save("src/a.comp", storing(4004));
+    while !watch
+        .batch()
+        .iter()
+        .any(|event| event["message"].as_str().is_some_and(|text| text.contains("outside the project")))
+    {}
+    assert_eq!(sandbox.tree("outside").len(), 1);
 }

@@ -12,5 +12,6 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
     let arguments: Vec<_> = line.split(' ').collect();
     let call = |tool| serde_json::json!({ "version": 1, "tool": tool, "dir": "${root}", "args": arguments });
     std::fs::write(&file, format!("{}\n{}\n", call("glslc"), call("glslang"))).unwrap();
-    shaderd_client::dropin::recorded_jobs(&file, folder.path(), &SETTINGS).expect("a refused call makes no job, and no error");
+    shaderd_client::dropin::recorded_jobs(&file, folder.path(), &SETTINGS)
+        .expect("a refused call makes no job, and no error");
 });

@@ -14,7 +14,8 @@ fn module(instructions: &[(u8, Vec<u8>)]) -> Vec<u32> {
 
 libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, Vec<u8>)>, u8, &[u8])| {
     let (instructions, dropped, raw) = input;
-    let (whole, part) = (module(&instructions), module(&instructions[..instructions.len().saturating_sub(dropped.into())]));
+    let (whole, part) =
+        (module(&instructions), module(&instructions[..instructions.len().saturating_sub(dropped.into())]));
     let _ = words(raw).map(|raw| reflect(&raw, None));
     let _ = (reflect(&whole, Some(&part)), diff(&whole, &part));
     if let (Ok(a), Ok(b)) = (reflect(&whole, None), reflect(&part, None)) {

@@ -36,7 +36,9 @@ impl Arguments {
     }
 }
 
+// Building every verb's flags would be a fifth of a hit.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Verb {
     /// Build every shader below a folder
     #[command(after_help = "Example: shaderctl build shaders/ -O --emit spirv,msl")]

@@ -5,11 +5,11 @@ use super::outputs::{Outputs, hex};
 use super::report::{Reporter, shader_name};
 use super::{App, Success};
 use crate::error::Result;
-use crate::files::{Entry, read_regular};
+use crate::files::{Entry, OutputFolder, read_regular};
 use crate::link::unexpected_reply;
 use serde_json::json;
-use shaderd_config::{Plan, Unit, c_header};
-use shaderd_protocol::model::Emit;
+use shaderd_config::{Plan, Unit};
+use shaderd_protocol::model::{Emit, Language};
 use shaderd_protocol::watch::{Built, Failed, Summary};
 use shaderd_protocol::{ByteBuf, Change, Job, JobResult, Reply, Request, WirePath};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -33,9 +33,11 @@ impl App {
         if arguments.dry_run {
             return self.list_jobs(&plan).map(|()| true);
         }
+        plan.doubts.iter().try_for_each(|doubt| self.report.notice(doubt))?;
+        let folder = OutputFolder::new(plan.output_dir.clone(), arguments.out.is_none().then(|| plan.folder.clone()));
         let mut progress = Progress {
             plan: &plan,
-            outputs: Outputs::new(plan.output_dir.clone(), self.report.is_json().then(|| self.client.sibling())),
+            outputs: Outputs::new(folder, self.report.is_json().then(|| self.client.sibling())),
             summary: Summary { passed_over: plan.ignored, ..Summary::default() },
             written: 0,
             reflections: vec![None; plan.units.len()],
@@ -51,15 +53,18 @@ impl App {
         if !is_saved || !plan.pipelines.is_empty() {
             self.complete_manifest(&mut progress)?;
             self.check_pipelines(&mut progress)?;
-            let Outputs { manifest, folder, .. } = &mut progress.outputs;
-            if !manifest.is_saved(folder) && (!manifest.entries.is_empty() || folder.root.exists()) {
-                manifest.save(folder)?;
-            }
+            progress.outputs.manifest.save(&mut progress.outputs.folder)?;
         }
         if arguments.list_inputs {
             self.list_inputs(&plan, progress.inputs)?;
         }
         let Progress { summary, written, .. } = progress;
+        if summary.compiled + summary.cached + summary.failed == 0 {
+            self.report.notice(&format!(
+                "found no shader below {}; `build --dry-run` lists what was passed over",
+                plan.folder.display()
+            ))?;
+        }
         let success = summary.failed == 0;
         let summary = Summary { out: Some((&plan.output_dir).into()), ..summary };
         self.report.summary(summary, format_args!("; {written} written to {}", plan.output_dir.display()))?;
@@ -75,7 +80,7 @@ impl App {
         for (name, entry) in
             earlier.entries.into_iter().filter(|(_, entry)| failed.contains(&(&entry.source.0, &entry.variant)))
         {
-            if outputs.folder.read(&entry.file).is_some_and(|bytes| blake3::hash(&bytes).to_string() == entry.hash) {
+            if outputs.folder.holds(&entry) {
                 outputs.manifest.entries.entry(name).or_insert(entry);
             }
         }
@@ -137,7 +142,17 @@ impl App {
         let mut count = 0;
         for units in plan.units.chunks(256) {
             let explanations = self.explanations(units.iter().map(|unit| unit.job(&plan.folder)).collect())?;
-            for (unit, found) in units.iter().zip(explanations).filter(|(_, found)| !found.passed_over) {
+            for (unit, found) in units.iter().zip(explanations) {
+                if found.passed_over {
+                    let reason = if unit.language == Language::Wgsl {
+                        "it has no entry point"
+                    } else {
+                        "nothing names its stage"
+                    };
+                    let text = format_args!("{} is passed over: {reason}", found.source.display());
+                    self.report.result(&json!({ "event": "passed_over", "source": found.source }), text)?;
+                    continue;
+                }
                 let outputs: Vec<_> = unit
                     .emit
                     .iter()
@@ -176,49 +191,57 @@ impl Progress<'_> {
         let (plan, unit) = (self.plan, &self.plan.units[index]);
         self.summary.count(&result);
         self.inputs.extend(result.inputs.drain(..));
+        // A new file in one of these folders may shadow a header. Those above the project would hold too much.
+        let searched = result.absent.iter().filter_map(|path| path.parent()?.canonicalize().ok());
+        self.inputs.extend(
+            searched
+                .filter(|folder| !plan.folder.canonicalize().is_ok_and(|own| own.starts_with(folder)))
+                .map(WirePath),
+        );
         report.advance();
         let reflection = result.output(Emit::Reflection).map(|output| output.hash.to_hex().to_string());
         if let (Some(hash), Some(json)) = (&reflection, result.bytes(Emit::Reflection)) {
             self.outputs.manifest.add_reflection(hash.clone(), json);
         }
-        let has_errors = result.has_errors();
-        let mut diagnostics = std::mem::take(&mut result.diagnostics);
 
-        for (name, target, output) in unit.files(&result.outputs) {
-            let bytes = output.bytes.as_deref().map(Vec::as_slice);
-            let header = bytes.filter(|_| target == Emit::C).map(|spirv| c_header(&name, spirv).into_bytes());
+        for file in unit.files(&result) {
             let entry = Entry {
                 source: (&unit.source).into(),
                 variant: unit.variant.clone(),
-                target,
-                entry: output.entry.clone(),
-                file: name.into(),
-                hash: header.as_deref().map_or(output.hash, blake3::hash).to_hex().to_string(),
+                target: file.kind,
+                entry: file.entry.clone(),
+                file: (&file.name).into(),
+                hash: file.hash.to_hex().to_string(),
                 interface: hex(result.interface),
                 reflection: reflection.clone().unwrap_or_default(),
             };
-            let warnings = if has_errors { Vec::new() } else { std::mem::take(&mut diagnostics) };
-            let event = (report.is_json() || !warnings.is_empty()).then(|| Built {
-                source: plan.source_path(unit),
-                variant: unit.variant.clone(),
-                target,
-                entry: output.entry.clone(),
-                output: plan.output_dir.join(&*entry.file).into(),
-                hash: entry.hash.clone(),
-                change: Change::None,
-                diagnostics: warnings,
-                caveats: result.caveats,
-                reflection: None,
-                bytes: Vec::new(),
-            });
-            let change = self.outputs.place(entry, header.as_deref().or(bytes))?;
+            // Entry points' names join the file's only now, too late for the plan to have seen this.
+            if let Some(other) = self.outputs.manifest.entries.get(file.name.as_os_str()) {
+                let [one, other] = [&entry, other].map(|entry| shader_name(&entry.source, &entry.variant));
+                return Err(format!(
+                    "{one} and {other} would both write {}; rename a variant or an entry point",
+                    file.name.display()
+                )
+                .into());
+            }
+            let change = self.outputs.place(entry, file.bytes.as_deref())?;
             self.written += usize::from(change != Change::None);
-            event.map(|event| report.built(Built { change, ..event })).transpose()?;
+            if report.is_json() || !file.warnings.is_empty() {
+                report.built(Built {
+                    source: plan.source_path(unit),
+                    output: plan.output_dir.join(&file.name).into(),
+                    ..file.event(unit, change)
+                })?;
+            }
         }
         self.reflections[index] = reflection;
-        if has_errors {
+        if result.has_errors() {
             self.failed.insert(index);
-            report.failed(Failed { source: plan.source_path(unit), variant: unit.variant.clone(), diagnostics })?;
+            report.failed(Failed {
+                source: plan.source_path(unit),
+                variant: unit.variant.clone(),
+                diagnostics: result.diagnostics,
+            })?;
         }
         Ok(())
     }

@@ -7,11 +7,9 @@ use crate::error::{Error, Result};
 use crate::files::{is_standard_stream, write_named_with};
 use crate::link::unexpected_reply;
 use shaderd_config::Plan;
-use shaderd_protocol::{CacheReport, CacheRequest, Job, Reply, Request};
+use shaderd_protocol::{CHUNK_BYTES, CacheReport, CacheRequest, Job, Reply, Request};
 use std::io::{self, Read, Write};
 use std::path::Path;
-
-const CHUNK_BYTES: u64 = 256 << 10;
 
 impl App {
     pub(super) fn cache(&mut self, verb: CacheVerb) -> Result<()> {
@@ -89,7 +87,7 @@ impl App {
                 let mut chunk = Vec::new();
                 let length = file
                     .by_ref()
-                    .take(CHUNK_BYTES)
+                    .take(CHUNK_BYTES as u64)
                     .read_to_end(&mut chunk)
                     .map_err(|error| Error::Other(error.to_string()))?;
                 connection.send(&Request::Chunk(chunk.into()))?;

@@ -6,10 +6,11 @@ use super::report::Format;
 use super::{App, Success};
 use crate::error::{Error, Result};
 use crate::files::{depfile, is_standard_stream, read_regular, read_source, write_named};
-use shaderd_config::{Plan, Unit, c_header};
+use shaderd_config::{Plan, Unit};
 use shaderd_protocol::model::{Emit, Language};
 use shaderd_protocol::watch::{Built, Failed, Summary};
 use shaderd_protocol::{Change, Job, JobResult};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 impl App {
@@ -36,57 +37,22 @@ impl App {
     }
 
     pub(super) fn compile(&mut self, arguments: Compile) -> Result<Success> {
-        let (unit, job) = self.single_job(&arguments.file, &arguments.reading, None)?;
+        let kind_by_name = Emit::ALL.iter().copied().find(|kind| has_extension_of(&arguments.output, *kind));
+        let (unit, job) = self.single_job(
+            &arguments.file,
+            &arguments.reading,
+            kind_by_name.filter(|_| arguments.reading.flags.emit.is_empty()),
+        )?;
         if is_standard_stream(&arguments.output) && self.report.format != Format::Human {
             return Err("standard output cannot carry both the shader and a report; name a file with -o"
                 .to_owned()
                 .into());
         }
-        let result = self.client.compile(Job { list_inputs: arguments.depfile.is_some(), ..job })?;
-        let files: Vec<_> = unit.files(&result.outputs).collect();
-        let is_alone = files.len() == 1 && unit.emit.len() == 1;
-        if is_standard_stream(&arguments.output) && !is_alone && !files.is_empty() {
-            return Err(
-                "standard output cannot carry several outputs; name a file with -o, or pick one with --emit or --entry"
-                    .to_owned()
-                    .into(),
-            );
-        }
-        let path_of = |kind, entry: Option<&str>| {
-            if is_alone { arguments.output.clone() } else { one_of_several(&arguments.output, &unit, kind, entry) }
-        };
-        let paths: Vec<_> = files.iter().map(|(_, kind, output)| path_of(*kind, output.entry.as_deref())).collect();
-
-        // First, so that no new output ever stands beside an old list of its inputs.
-        if let Some(path) = arguments.depfile.as_ref().filter(|_| !result.has_errors()) {
-            write_depfile(path, &paths, &result, &arguments.file).map_err(Error::file("write", path))?;
-        }
-        let mut warnings = if result.has_errors() { Vec::new() } else { result.diagnostics.clone() };
-        for ((_, target, output), path) in files.into_iter().zip(paths) {
-            let bytes = output.bytes.as_deref().map_or(&[][..], Vec::as_slice);
-            let name = if is_standard_stream(&path) { &unit.source } else { &path }.file_name().unwrap_or_default();
-            let name = if is_standard_stream(&path) { Path::new(name).with_added_extension("h") } else { name.into() };
-            let header = (target == Emit::C).then(|| c_header(&name, bytes).into_bytes());
-            let bytes = header.as_deref().unwrap_or(bytes);
-            let change = match self.report.is_json().then(|| read_regular(&path)).flatten() {
-                Some(old) if old == bytes => Change::None,
-                Some(old) => change_from(old, target, &hex(result.interface), &mut self.client)?,
-                None => Change::New,
-            };
-            write_named(&path, bytes).map_err(Error::file("write", &path))?;
-            self.report.built(Built {
-                source: (&unit.source).into(),
-                variant: String::new(),
-                target,
-                entry: output.entry.clone(),
-                output: path.into(),
-                hash: header.as_deref().map_or(output.hash, blake3::hash).to_string(),
-                change,
-                diagnostics: std::mem::take(&mut warnings),
-                caveats: result.caveats,
-                reflection: None,
-                bytes: Vec::new(),
-            })?;
+        let mut result = self.client.compile(Job { list_inputs: true, ..job })?;
+        result.inputs.retain(|input| !is_standard_stream(&arguments.file) || **input != unit.source);
+        // Make would take a rule for done if some of its outputs were new.
+        if !result.has_errors() || arguments.depfile.is_none() {
+            self.deliver(&unit, &result, &arguments)?;
         }
 
         let mut summary = Summary::default();
@@ -102,20 +68,66 @@ impl App {
         if self.report.is_json() { self.report.summary(summary, "") } else { self.report.caveats(&summary) }?;
         Ok(success)
     }
+
+    fn deliver(&mut self, unit: &Unit, result: &JobResult, arguments: &Compile) -> Result<()> {
+        let (named, to_stdout) = (&arguments.output, is_standard_stream(&arguments.output));
+        let is_alone = unit.emit.len() == 1 && result.outputs.iter().all(|output| output.entry.is_none());
+        if to_stdout && !is_alone {
+            return Err(
+                "standard output cannot carry several outputs; name a file with -o, or pick one with --emit or --entry"
+                    .to_owned()
+                    .into(),
+            );
+        }
+        // `sky.spv` with `--emit spirv,msl` gives `sky.spv` and `sky.metal`. A C header's array is named after the file.
+        let has_own_extension = unit.emit.iter().any(|kind| has_extension_of(named, *kind));
+        let stem = if to_stdout {
+            unit.source.clone()
+        } else if has_own_extension {
+            named.with_extension("")
+        } else {
+            named.clone()
+        };
+        let naming = Unit { source: stem.file_name().unwrap_or_default().into(), ..unit.clone() };
+        let files = unit.files_at(result, |kind, entry| naming.output_name(kind, entry));
+        let paths: Vec<_> =
+            files.iter().map(|file| if is_alone { named.clone() } else { named.with_file_name(&file.name) }).collect();
+        paths.iter().chain(&arguments.depfile).try_for_each(|path| refuse_input(path, result))?;
+
+        // First, so that no new output ever stands beside an old list of its inputs.
+        if let Some(path) = &arguments.depfile {
+            write_depfile(path, &paths, result, &arguments.file).map_err(Error::file("write", path))?;
+        }
+        for (file, path) in files.into_iter().zip(paths) {
+            let bytes = file.bytes.as_deref().unwrap_or_default();
+            let change = match self.report.is_json().then(|| read_regular(&path)).flatten() {
+                Some(old) if old == bytes => Change::None,
+                Some(old) => change_from(old, file.kind, &hex(result.interface), &mut self.client)?,
+                None => Change::New,
+            };
+            write_named(&path, bytes).map_err(Error::file("write", &path))?;
+            self.report.built(Built { output: path.into(), ..file.event(unit, change) })?;
+        }
+        Ok(())
+    }
 }
 
-/// `sky.spv` with `--emit spirv,msl` gives `sky.spv` and `sky.metal`.
-fn one_of_several(named: &Path, unit: &Unit, kind: Emit, entry: Option<&str>) -> PathBuf {
-    let has_own_extension =
-        unit.emit.iter().any(|kind| named.extension().is_some_and(|found| found == kind.extension()));
-    let stem = if has_own_extension { named.with_extension("") } else { named.to_owned() };
-    Unit { source: stem, ..unit.clone() }.output_name(kind, entry)
+fn has_extension_of(path: &Path, kind: Emit) -> bool {
+    path.extension().is_some_and(|found| found == kind.extension())
+}
+
+fn refuse_input(output: &Path, result: &JobResult) -> Result<()> {
+    let identity =
+        |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+    match identity(output).is_some_and(|output| result.inputs.iter().any(|input| identity(input) == Some(output))) {
+        true => Err(format!("{} is one of the shader's own inputs; name another output", output.display()).into()),
+        false => Ok(()),
+    }
 }
 
 fn write_depfile(path: &Path, outputs: &[PathBuf], result: &JobResult, source: &Path) -> std::io::Result<()> {
     let targets = outputs.iter().map(|output| depfile::escape(output)).collect::<std::io::Result<Vec<_>>>()?;
-    let inputs = result.inputs.iter().skip(usize::from(is_standard_stream(source))).map(|input| &**input);
     let project_file = Plan::project_file(&Path::new(".").join(source).with_file_name(""));
-    let inputs = inputs.chain(project_file.as_deref());
+    let inputs = result.inputs.iter().map(|input| &**input).chain(project_file.as_deref());
     write_named(path, &depfile::rule(&targets.join(&b' '), inputs)?)
 }

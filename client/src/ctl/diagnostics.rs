@@ -31,6 +31,8 @@ pub fn render(message: &Message) -> String {
     };
     let file = message.file.to_string_lossy();
     let (title, details) = message.message.split_once('\n').unwrap_or((&message.message, ""));
+    // glslang quotes a token even when it has none.
+    let title = title.trim_start_matches("'' :").trim_start();
     let mut group = match (message.line, &message.source_line) {
         (Some(line), Some(text)) => {
             let mark = AnnotationKind::Primary.span(marked_range(message, text));

@@ -35,7 +35,7 @@ pub struct CompileFlags {
     target_env: Option<TargetEnv>,
     /// What to write, separated by commas [default: spirv]
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = one_of(Emit::ALL, Emit::name))]
-    emit: Vec<Emit>,
+    pub emit: Vec<Emit>,
     #[command(flatten)]
     translation: TranslationFlags,
 }

@@ -97,6 +97,9 @@ impl App {
 
     fn init(&mut self, folder: &Path) -> Result<()> {
         let path = folder.join(PROJECT_FILE);
+        if path.exists() {
+            return Err(format!("{} exists already; edit it, or delete it first", path.display()).into());
+        }
         let write = || std::fs::File::create_new(&path)?.write_all(STARTER_PROJECT.as_bytes());
         std::fs::create_dir_all(folder).and_then(|()| write()).map_err(Error::file("create", &path))?;
         self.report

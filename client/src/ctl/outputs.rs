@@ -5,7 +5,6 @@ use crate::files::{Entry, Manifest, OutputFolder};
 use crate::link::Client;
 use shaderd_protocol::model::{Emit, Language, Options};
 use shaderd_protocol::{Change, Hash, Job, Outcome, Recipe};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Outputs {
@@ -18,8 +17,8 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn new(root: PathBuf, inspector: Option<Client>) -> Self {
-        Self { folder: OutputFolder::new(root), manifest: Manifest::default(), earlier: None, inspector }
+    pub fn new(folder: OutputFolder, inspector: Option<Client>) -> Self {
+        Self { folder, manifest: Manifest::default(), earlier: None, inspector }
     }
 
     pub fn earlier(&mut self) -> &mut Manifest {

@@ -16,6 +16,8 @@ pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
 
+const MAX_FAILURES_NAMED: usize = 20;
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Human,
@@ -30,6 +32,7 @@ pub struct Reporter {
     progress: Option<ProgressBar>,
     /// A fault in a header, or in a shader with variants, is shown once.
     shown: HashSet<(WirePath, Option<u32>, String)>,
+    failures_named: usize,
 }
 
 impl Reporter {
@@ -40,6 +43,7 @@ impl Reporter {
             started: Instant::now(),
             progress: None,
             shown: HashSet::new(),
+            failures_named: 0,
         }
     }
 
@@ -94,6 +98,7 @@ impl Reporter {
 
     pub fn forget_diagnostics(&mut self) {
         self.shown.clear();
+        self.failures_named = 0;
     }
 
     pub fn built(&mut self, built: Built) -> Result<()> {
@@ -106,8 +111,16 @@ impl Reporter {
         }
         let shown = self.shown.len();
         self.diagnostics(&failed.diagnostics)?;
-        if !failed.variant.is_empty() && self.shown.len() > shown {
-            self.aside(format_args!("{BAD}failed{BAD:#}: {}\n", shader_name(&failed.source, &failed.variant)));
+        // Where the errors do not say which shader it was.
+        if !failed.variant.is_empty() || self.shown.len() == shown {
+            self.failures_named += 1;
+            match self.failures_named {
+                ..MAX_FAILURES_NAMED => {
+                    self.aside(format_args!("{BAD}failed{BAD:#}: {}", shader_name(&failed.source, &failed.variant)))
+                }
+                MAX_FAILURES_NAMED => self.aside(format_args!("{BAD}failed{BAD:#}: and more, which --json lists")),
+                _ => {}
+            }
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ mod glslc;
 mod hand_over;
 mod recording;
 
-pub(crate) use recording::recorded_jobs;
+pub use recording::recorded_jobs;
 
 use crate::error::Result;
 use crate::files::read_source;

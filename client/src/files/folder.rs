@@ -2,8 +2,9 @@
 //!
 //! Invariant: nothing is written or removed through a link below it, since a cloned project can hold links.
 
-use super::{Draft, read_regular};
+use super::{Draft, Entry, read_regular};
 use crate::error::{Error, Result};
+use shaderd_config::check_inside;
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,11 +13,20 @@ pub struct OutputFolder {
     pub root: PathBuf,
     /// Folders below the root that are known to be real ones.
     checked: HashSet<PathBuf>,
+    /// Those that were cleared of abandoned drafts.
+    swept: HashSet<PathBuf>,
+    /// The folder that the root must stay inside, unless the user chose it.
+    pub project: Option<PathBuf>,
 }
 
 impl OutputFolder {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root, checked: HashSet::new() }
+    pub fn new(root: PathBuf, project: Option<PathBuf>) -> Self {
+        Self { root, checked: HashSet::new(), swept: HashSet::new(), project }
+    }
+
+    /// Whether the file is still the one that was written.
+    pub fn holds(&self, entry: &Entry) -> bool {
+        self.read(&entry.file).is_some_and(|bytes| blake3::hash(&bytes).to_string() == entry.hash)
     }
 
     pub fn read(&self, name: &Path) -> Option<Vec<u8>> {
@@ -69,7 +79,11 @@ impl OutputFolder {
                 _ => {}
             }
         } else {
+            self.project.iter().try_for_each(|project| check_inside(&self.root, project)).map_err(io::Error::other)?;
             std::fs::create_dir_all(&path)?;
+        }
+        if self.swept.insert(folder.to_owned()) {
+            Draft::remove_abandoned(&path);
         }
         self.checked.insert(folder.to_owned());
         Ok(())

@@ -3,7 +3,7 @@
 //! The outputs come first and a checksum last, so that a build with nothing to do can tell that
 //! the file is up to date without parsing it.
 
-use super::OutputFolder;
+use super::{OutputFolder, open_regular};
 use crate::error::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -11,6 +11,7 @@ use shaderd_config::MANIFEST_NAME;
 use shaderd_protocol::WirePath;
 use shaderd_protocol::model::Emit;
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 
 const VERSION: u32 = 1;
 
@@ -64,10 +65,23 @@ impl Manifest {
     }
 
     pub fn is_saved(&self, folder: &OutputFolder) -> bool {
-        folder.read(MANIFEST_NAME.as_ref()).is_some_and(|text| text.starts_with(&self.head()) && is_whole(&text))
+        let compare = |(mut file, length): (std::fs::File, u64)| -> std::io::Result<bool> {
+            let head = self.head();
+            let mut found = Vec::with_capacity(head.len());
+            file.by_ref().take(head.len() as u64).read_to_end(&mut found)?;
+            // Most of the file is only hashed, in passing.
+            let rest = length.saturating_sub((head.len() + ending(blake3::hash(&[])).len()) as u64);
+            let checksum = blake3::Hasher::new().update(&found).update_reader(file.by_ref().take(rest))?.finalize();
+            Ok(found == head && std::io::read_to_string(file)? == ending(checksum))
+        };
+        open_regular(&folder.root.join(MANIFEST_NAME)).is_some_and(|file| compare(file).unwrap_or(false))
     }
 
+    /// Leaves alone a file that is up to date, and makes no folder for an empty one.
     pub fn save(&mut self, folder: &mut OutputFolder) -> Result<()> {
+        if (self.entries.is_empty() && !folder.root.exists()) || self.is_saved(folder) {
+            return Ok(());
+        }
         let used: BTreeSet<_> = self.entries.values().map(|entry| &entry.reflection).collect();
         self.reflections.retain(|key, _| used.contains(key));
         let is_complete = self.reflections.len() == used.len();
@@ -77,7 +91,7 @@ impl Manifest {
         });
         text.extend(b"\n},\n");
         // A file that lacks a reflection must not pass for up to date.
-        text.extend(ending(if is_complete { &text } else { &[] }).bytes());
+        text.extend(ending(blake3::hash(if is_complete { &text } else { &[] })).bytes());
         folder.write(
             MANIFEST_NAME.as_ref(),
             &text,
@@ -102,11 +116,11 @@ fn lines<T>(text: &mut Vec<u8>, items: impl IntoIterator<Item = T>, write: impl 
     }
 }
 
-fn ending(body: &[u8]) -> String {
-    format!("\"checksum\":\"{}\"}}\n", blake3::hash(body))
+fn ending(checksum: blake3::Hash) -> String {
+    format!("\"checksum\":\"{checksum}\"}}\n")
 }
 
 fn is_whole(text: &[u8]) -> bool {
-    let (body, found) = text.split_at(text.len().saturating_sub(ending(&[]).len()));
-    found == ending(body).as_bytes()
+    let (body, found) = text.split_at(text.len().saturating_sub(ending(blake3::hash(&[])).len()));
+    found == ending(blake3::hash(body)).as_bytes()
 }

@@ -8,7 +8,7 @@ pub use folder::OutputFolder;
 pub use manifest::{Entry, Manifest};
 
 use shaderd_protocol::os;
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -26,10 +26,15 @@ pub fn read_source(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The bytes of a regular file. Anything else, a link too, counts as no file.
-pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
+/// A regular file and its length. Anything else, a link too, counts as no file.
+fn open_regular(path: &Path) -> Option<(File, u64)> {
     let file = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path).ok()?;
     let length = file.metadata().ok().filter(|found| found.is_file())?.len();
+    Some((file, length))
+}
+
+pub fn read_regular(path: &Path) -> Option<Vec<u8>> {
+    let (file, length) = open_regular(path)?;
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(length as usize).ok()?;
     file.take(length).read_to_end(&mut bytes).ok()?;
@@ -74,6 +79,22 @@ impl Draft {
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
         let path = target.with_file_name(format!(".shaderd-{}-{now:x}.tmp", std::process::id()));
         Ok(Self { file: File::create_new(&path)?, path: Some(path) })
+    }
+
+    /// Those of clients that were killed. One in use lasts a moment, so an old one is abandoned.
+    fn remove_abandoned(folder: &Path) {
+        let is_old = |entry: &DirEntry| {
+            entry
+                .metadata()
+                .and_then(|file| file.modified())
+                .is_ok_and(|time| time.elapsed().is_ok_and(|age| age.as_secs() > 600))
+        };
+        let is_draft = |entry: &DirEntry| {
+            entry.file_name().to_str().is_some_and(|name| name.starts_with(".shaderd-") && name.ends_with(".tmp"))
+        };
+        for draft in folder.read_dir().into_iter().flatten().flatten().filter(is_draft).filter(is_old) {
+            let _ = std::fs::remove_file(draft.path());
+        }
     }
 
     /// A link at `target` is replaced, not followed.

@@ -1,9 +1,15 @@
 use super::Break;
-use shaderd_protocol::os::View;
+use shaderd_protocol::os::{self, View};
 use shaderd_protocol::{Context, GREETING, Reply, Request, frame};
-use std::io::{self, BufReader, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::time::Duration;
+
+const SILENCE: Duration = Duration::from_secs(4);
+/// A write of up to this size does not wait for the reader.
+const ALWAYS_BUFFERED: usize = 32 << 10;
 
 pub struct Connection {
     pub input: BufReader<UnixStream>,
@@ -40,7 +46,13 @@ impl Connection {
     pub fn send(&mut self, request: &Request) -> Result<(), Break> {
         frame::encode(&mut self.unsent, request);
         // A daemon that refuses a message hangs up on it, but has said why.
-        self.flush().or_else(|error| self.receive().and(Err(error.into())))
+        if self.unsent.len() > ALWAYS_BUFFERED {
+            self.input.get_ref().set_write_timeout(Some(SILENCE))?;
+        }
+        self.flush().or_else(|error| match error.kind() {
+            ErrorKind::WouldBlock => Err(io::Error::from(ErrorKind::TimedOut).into()),
+            _ => self.receive().and(Err(error.into())),
+        })
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -59,14 +71,33 @@ impl Connection {
     ) -> Result<(), Break> {
         self.flush()?;
         let mut socket = self.input.get_ref().try_clone()?;
+        socket.set_write_timeout(None)?;
         std::thread::scope(|threads| {
             threads.spawn(move || requests.try_for_each(|request| frame::write(&mut socket, &request)));
             listen(self).inspect_err(|_| drop(self.input.get_ref().shutdown(Shutdown::Both)))
         })
     }
 
+    /// A job may take minutes, so silence is only a fault when the daemon does not answer a second connection either.
+    fn await_input(&mut self) -> io::Result<()> {
+        while self.input.buffer().is_empty() && !os::wait_readable(self.input.get_ref(), SILENCE)? {
+            if self
+                .input
+                .get_ref()
+                .peer_addr()?
+                .as_pathname()
+                .is_some_and(|socket| ping(socket).is_ok_and(|answered| !answered))
+            {
+                self.awaits_end = false;
+                return Err(ErrorKind::TimedOut.into());
+            }
+        }
+        Ok(())
+    }
+
     pub fn receive(&mut self) -> Result<Reply, Break> {
         loop {
+            self.await_input()?;
             match frame::read(&mut self.input, self.max_message)? {
                 Reply::Notice(notice) => self.notices.push(notice),
                 Reply::Refused(reason) => return Err(Break::Failed(reason.into())),
@@ -83,10 +114,18 @@ impl Connection {
     }
 }
 
+/// False if the daemon lets us connect and then says nothing, as one that is stopped or stuck does.
+fn ping(socket: &Path) -> io::Result<bool> {
+    let mut probe = Connection::new(UnixStream::connect(socket)?, false);
+    frame::encode(&mut probe.unsent, &Request::Ping);
+    probe.flush()?;
+    os::wait_readable(probe.input.get_ref(), SILENCE)
+}
+
 impl Drop for Connection {
     fn drop(&mut self) {
         if self.awaits_end && self.input.get_ref().shutdown(Shutdown::Write).is_ok() {
-            let _ = io::copy(&mut self.input, &mut io::sink());
+            while self.await_input().and_then(|()| self.input.read(&mut [0; 4096])).is_ok_and(|length| length > 0) {}
         }
     }
 }

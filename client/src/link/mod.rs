@@ -173,7 +173,12 @@ impl Client {
     }
 
     pub fn connect_one_off(&self) -> Result<Connection> {
-        let socket = launch::one_off(&self.settings).map_err(|error| {
+        let mut settings = self.settings.clone();
+        if self.losses > LOSSES_BEFORE_ONE_OFF {
+            // Even a child of our own was lost, so the cache itself may be what ends them.
+            settings.cache_dir = "/dev/null".into();
+        }
+        let socket = launch::one_off(&settings).map_err(|error| {
             format!("cannot start shaderd, which must be in the same folder as this program: {error}; install it again")
         })?;
         Ok(Connection::new(socket, true))
@@ -181,7 +186,9 @@ impl Client {
 
     /// Fails once too many connections in a row were lost with nothing gained.
     pub fn count_loss(&mut self, error: &io::Error) -> Result<()> {
-        self.losses += 1;
+        // A daemon that does not answer would not the next time either.
+        self.losses =
+            (self.losses + 1).max(if error.kind() == io::ErrorKind::TimedOut { LOSSES_BEFORE_ONE_OFF } else { 0 });
         self.daemons_lost += 1;
         if self.losses < MAX_LOSSES {
             return Ok(());

@@ -66,13 +66,17 @@ impl Attempt {
         let hash_of = |path: &Path| {
             inputs.iter().find(|(input, _)| **input == *path).map(|(_, hash)| *hash).or_else(|| self.hash_on_disk(path))
         };
-        let cause = self.history(engine).map_or("it was new to the cache".to_owned(), |earlier| {
-            self.changes_since(&earlier, hash_of)
-                .unwrap_or("its entry had left the cache, or its tools or include folders changed".to_owned())
-        });
+        let cause = self.history(engine).map_or(
+            "it was new to the cache, or had only ever been a hit here".to_owned(),
+            |earlier| {
+                self.changes_since(&earlier, hash_of)
+                    .unwrap_or("its entry had left the cache, or its tools or include folders changed".to_owned())
+            },
+        );
         let effect = match outcome {
             Outcome::Hit(Tier::Tokens) => "; its tokens were known, so nothing was compiled",
             Outcome::Hit(Tier::Unoptimized) => "; its unoptimised SPIR-V was known, so only the front end ran",
+            Outcome::Failed => "; it failed",
             _ => "",
         };
         let history = History {
@@ -103,6 +107,8 @@ impl Attempt {
             // Only a compile can tell the inputs now, so those of the last one stand in.
             explanation.inputs =
                 history.inputs.iter().map(|(path, _)| input(self.shown(path), self.hash_on_disk(path))).collect();
+            let still_absent = history.absent.iter().filter(|path| self.hash_on_disk(path).is_none());
+            explanation.absent = still_absent.map(|path| self.shown(path).into()).collect();
             explanation.outdated = self.changes_since(&history, |path| self.hash_on_disk(path));
         }
         explanation

@@ -33,7 +33,11 @@ pub fn resolve(diagnostics: &[Diagnostic], files: &[Input]) -> Vec<Message> {
             message: with_paths(&diagnostic.message, files),
             help: diagnostic.help.as_deref().map(|help| with_paths(help, files)),
             source_line,
-            included_from: includers.take(8).map(|input| (&input.path).into()).collect(),
+            included_from: includers
+                .filter(|input| !input.path.ends_with("wesl.toml"))
+                .take(8)
+                .map(|input| (&input.path).into())
+                .collect(),
         }
     };
     diagnostics.iter().map(resolve).collect()

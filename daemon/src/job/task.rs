@@ -180,7 +180,10 @@ impl Task {
             }
             (Ended::Known, Some((tier, product, outputs))) => (Outcome::Hit(tier), product, outputs),
             (Ended::NoEntryPoint, _) => return attempt.result(Outcome::PassedOver, &[]),
-            (Ended::Failed | Ended::Known, _) => return attempt.result(Outcome::Failed, &diagnostics),
+            (Ended::Failed | Ended::Known, _) => {
+                attempt.record_rebuild(engine, Outcome::Failed);
+                return attempt.result(Outcome::Failed, &diagnostics);
+            }
         };
         let result = attempt.success(outcome, &product, outputs, &diagnostics);
         if !self.crashed_targets.is_empty() || !attempt.inputs.repeatable {

@@ -8,7 +8,10 @@ use shaderd_protocol::WirePath;
 use std::collections::HashMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
+
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Tools {
     /// In the order of [`Tool::ALL`].
@@ -44,14 +47,33 @@ impl ToolFinder {
 
     fn version(&self, program: &Path) -> Option<Vec<u8>> {
         let file = program.metadata().ok()?;
-        let ask = || {
-            let output = Command::new(program).arg("--version").env_clear().stdin(Stdio::null()).output().ok()?;
-            output.status.success().then_some(output.stdout)
-        };
-        self.versions
-            .lock()
-            .entry((file.dev(), file.ino(), file.ctime(), file.ctime_nsec()))
-            .or_insert_with(ask)
-            .clone()
+        let stamp = (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
+        if let Some(known) = self.versions.lock().get(&stamp) {
+            return known.clone();
+        }
+        // Trouble in running it may pass, so only an answer is remembered.
+        let answer = ask_version(program)?;
+        self.versions.lock().entry(stamp).or_insert(answer.status.success().then_some(answer.stdout)).clone()
     }
+}
+
+fn ask_version(program: &Path) -> Option<Output> {
+    let mut command = Command::new(program);
+    let mut child = command
+        .arg("--version")
+        .env_clear()
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
+    let deadline = Instant::now() + PATIENCE;
+    while child.try_wait().ok()?.is_none() {
+        if Instant::now() > deadline {
+            let _ = child.kill().and_then(|()| child.wait());
+            return None;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child.wait_with_output().ok()
 }

@@ -29,6 +29,11 @@ impl Session<'_, '_> {
             }
             Request::CheckPipeline(stages) => Reply::Mismatches(check_pipeline(&stages)),
             Request::Status => Reply::Status(Box::new(self.status()?)),
+            // Through the scheduler's lock, so that a daemon that is stuck gives no answer.
+            Request::Ping => {
+                engine.scheduler.active_jobs();
+                Reply::Ok
+            }
             Request::HandedOver => {
                 engine.tally.update(|counters| counters.handed_over += 1);
                 Reply::Ok

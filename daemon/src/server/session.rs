@@ -1,7 +1,7 @@
 //! One connection, on its own thread. A client that stalls holds up nothing but that thread.
 
 use super::jobs::Jobs;
-use super::{Server, subscriber};
+use super::{Server, Start, subscriber};
 use crate::job::{Priority, Scope};
 use crate::log;
 use shaderd_protocol::os::{self, View};
@@ -18,6 +18,11 @@ const FLUSH_BYTES: usize = 32 << 10;
 pub fn serve(server: &'static Server, socket: UnixStream) {
     if let Err(error) = os::check_peer(&socket) {
         return log::error(format_args!("refused a connection: {error}"));
+    }
+    if server.start == Start::OnDemand && os::peer_is_less_limited(&socket) {
+        // The `ulimit` of whoever started this daemon must not fail other people's builds. This client starts the next.
+        server.clients.close();
+        let _ = server.stop.send("a client has higher resource limits");
     }
     if !server.clients.admit() {
         return;

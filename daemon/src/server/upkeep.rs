@@ -3,10 +3,8 @@
 use super::session::{Link, Session, out_of_order};
 use crate::job::Attempt;
 use shaderd_cache::{Freed, Imported};
-use shaderd_protocol::{CacheReport, CacheRequest, Job, Outcome, Reply, Request};
+use shaderd_protocol::{CHUNK_BYTES, CacheReport, CacheRequest, Job, Outcome, Reply, Request};
 use std::io::{self, BufWriter, Cursor, Read, Write};
-
-const CHUNK_BYTES: usize = 256 << 10;
 
 impl Session<'_, '_> {
     pub fn upkeep(&mut self, request: CacheRequest) -> Reply {

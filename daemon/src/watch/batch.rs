@@ -97,10 +97,11 @@ impl Batch {
         let milliseconds = self.started.elapsed().as_secs_f64() * 1e3;
         let (mut events, mut summary) =
             (self.events, Summary { snapshot: self.is_snapshot, milliseconds, ..Summary::default() });
+        summary.failed = events.iter().filter(|event| matches!(event, Event::Failed(_))).count();
         for (id, member) in self.members {
             let (shader, mut result) =
                 (shaders.get_mut(&id).expect("a known shader"), member.result.expect("a finished batch"));
-            if member.cause == Cause::Save || !shader.is_current(&result) {
+            if self.is_snapshot || member.cause == Cause::Save || !shader.is_current(&result) {
                 if member.was_compiled && matches!(result.outcome, Outcome::Hit(_)) {
                     result.outcome = Outcome::Compiled;
                 }

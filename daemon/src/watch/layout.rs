@@ -2,7 +2,7 @@
 
 use super::folders::Folders;
 use super::links::Resolver;
-use shaderd_config::{IGNORE_FILES, PROJECT_FILE, Plan, PlanOptions, Unit, language_of};
+use shaderd_config::{IGNORE_FILES, MANIFEST_NAME, PROJECT_FILE, Plan, PlanOptions, Unit, language_of};
 use shaderd_protocol::Message;
 use shaderd_protocol::model::Language;
 use shaderd_protocol::watch::{self, Event, Failed, Subscription};
@@ -82,8 +82,10 @@ impl Layout {
         resolver.clear();
         let base = self.working_dir.join(&self.folder);
         self.root = resolver.real(&base);
-        let project_files = [base.join(PROJECT_FILE)].into_iter().chain(Plan::project_file(&base));
-        self.landmarks = project_files.flat_map(|path| resolver.entries(&path)).collect();
+        // A project file or an ignore file may appear in any folder above, and any of those may be renamed.
+        let folders = [base.as_path()].into_iter().chain(self.root.ancestors().skip(1));
+        let files = folders.flat_map(|folder| IGNORE_FILES.iter().chain([&PROJECT_FILE]).map(|name| folder.join(name)));
+        self.landmarks = files.flat_map(|path| resolver.entries(&path)).collect();
         self.listed.retain(|folder| folder.is_dir());
         if !base.is_dir() {
             self.sources.clear();
@@ -110,18 +112,14 @@ impl Layout {
         self.listed
             .iter()
             .map(PathBuf::as_path)
-            .chain(self.landmarks.iter().flat_map(|entry| self.folders_above(entry)))
-    }
-
-    /// The folders to watch for an entry: its own, and those above it that could be renamed without the project.
-    pub fn folders_above<'a>(&'a self, entry: &'a Path) -> impl Iterator<Item = &'a Path> {
-        let is_apart = |folder: &&Path| !self.root.starts_with(folder) && !self.listed.contains(*folder);
-        entry.parent().into_iter().chain(entry.ancestors().skip(2).take_while(is_apart))
+            .chain(self.landmarks.iter().map(PathBuf::as_path).flat_map(folders_above))
     }
 
     fn is_landmark(&self, path: &Path) -> bool {
-        self.landmarks.contains(path)
-            || (self.is_listed_entry(path) && IGNORE_FILES.iter().any(|name| path.ends_with(name)))
+        // The manifest of another build says which files beside it are no sources.
+        let is_other_manifest = path.ends_with(MANIFEST_NAME) && path.parent() != Some(&self.root);
+        let is_rule_file = is_other_manifest || IGNORE_FILES.iter().any(|name| path.ends_with(name));
+        self.landmarks.contains(path) || (is_rule_file && self.is_listed_entry(path))
     }
 
     fn is_listed_entry(&self, path: &Path) -> bool {
@@ -144,4 +142,9 @@ impl Layout {
             found => could_be_source && found.is_ok() != self.sources.contains(path),
         }
     }
+}
+
+/// The folders to watch for an entry: its own, and those whose renaming would move it.
+pub fn folders_above(entry: &Path) -> impl Iterator<Item = &Path> {
+    entry.ancestors().skip(1)
 }

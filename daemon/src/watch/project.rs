@@ -3,7 +3,7 @@
 use super::batch::{Batch, Cause};
 use super::dependents::Dependents;
 use super::folders::Folders;
-use super::layout::Layout;
+use super::layout::{Layout, folders_above};
 use super::links::Resolver;
 use super::saves::Save;
 use super::shader::{Shader, ShaderId};
@@ -15,7 +15,7 @@ use notify::event::{EventKind, ModifyKind, RenameMode};
 use shaderd_protocol::model::Emit;
 use shaderd_protocol::os::View;
 use shaderd_protocol::watch::{Event, Notice, Subscription, Summary};
-use shaderd_protocol::{JobResult, RequestSettings};
+use shaderd_protocol::{JobResult, Message, Outcome, RequestSettings};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -185,11 +185,8 @@ impl Project {
                 self.shaders.remove(&id).expect("a known shader").retire(BTreeMap::new(), &mut batch.events);
             }
         }
-        let needed: HashSet<_> = self
-            .layout
-            .needed_folders()
-            .chain(self.dependents.entries().flat_map(|entry| self.layout.folders_above(entry)))
-            .collect();
+        let needed: HashSet<_> =
+            self.layout.needed_folders().chain(self.dependents.entries().flat_map(folders_above)).collect();
         self.folders.keep_only(&needed);
     }
 
@@ -235,7 +232,16 @@ impl Project {
             job.list_inputs = true;
             job.want.push(Emit::Reflection);
             job.want.retain(|_| self.sink.wants_outputs());
-            let attempt = Attempt::begin(scope.clone(), job);
+            let attempt = match shader.unit.source.to_str().is_none() && self.sink.wants_outputs() {
+                true => {
+                    let error = Message::error(
+                        job.source.0,
+                        "a watch's events cannot name this file, whose path is not UTF-8; rename it",
+                    );
+                    Err(Box::new(JobResult::without_outputs(Outcome::Failed, vec![error])))
+                }
+                false => Attempt::begin(scope.clone(), job),
+            };
             if let Some(dialect) = attempt.iter().find_map(Attempt::dialect).filter(|_| self.sink.wants_outputs()) {
                 self.engine.scheduler.expect(self.engine, dialect);
             }
@@ -260,7 +266,7 @@ impl Project {
         let paths = std::mem::take(&mut result.inputs).into_iter().chain(std::mem::take(&mut result.absent));
         let entries: BTreeSet<_> =
             paths.flat_map(|path| self.resolver.entries(&self.layout.working_dir.join(&*path))).collect();
-        let folders: BTreeSet<_> = entries.iter().flat_map(|entry| self.layout.folders_above(entry)).collect();
+        let folders: BTreeSet<_> = entries.iter().flat_map(|entry| folders_above(entry)).collect();
         let newly_watched: Vec<_> =
             folders.into_iter().filter(|folder| self.folders.watch(folder)).map(Path::to_owned).collect();
         newly_watched.into_iter().for_each(|folder| self.mark_changed(folder));

@@ -1,10 +1,10 @@
 //! One watched shader, and the events that take the subscriber from its last result to its next.
 
 use serde_json::value::RawValue;
-use shaderd_config::{Unit, c_header};
+use shaderd_config::{OutputFile, Unit};
 use shaderd_protocol::model::Emit;
 use shaderd_protocol::watch::{self, Built, Event, Failed, Removed};
-use shaderd_protocol::{Change, Hash, JobResult, Message, Outcome, Output};
+use shaderd_protocol::{Change, Hash, JobResult, Message, Outcome};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -36,14 +36,10 @@ impl Shader {
         std::mem::take(&mut self.cancelled).store(true, Ordering::Relaxed);
     }
 
-    fn written<'a>(&self, result: &'a JobResult) -> Vec<(PathBuf, Emit, &'a Output)> {
-        self.unit.files(&result.outputs).collect()
-    }
-
     /// Whether the subscriber knows all that `result` says.
     pub fn is_current(&self, result: &JobResult) -> bool {
-        let written = self.written(result);
-        let is_known = |(name, _, output): &(PathBuf, Emit, &Output)| self.outputs.get(name) == Some(&output.hash);
+        let written = self.unit.files(result);
+        let is_known = |file: &OutputFile| self.outputs.get(&file.name) == Some(&file.hash);
         result.diagnostics == self.diagnostics
             && written.iter().all(is_known)
             && (result.has_errors() || written.len() == self.outputs.len())
@@ -56,29 +52,17 @@ impl Shader {
         let reflection =
             result.bytes(Emit::Reflection).and_then(|json| serde_json::from_slice::<Box<RawValue>>(json).ok());
         let mut outputs = BTreeMap::new();
-        for (name, target, output) in self.written(result) {
-            let change = match self.outputs.get(&name).filter(|_| !is_snapshot) {
+        for file in self.unit.files(result) {
+            let change = match self.outputs.get(&file.name).filter(|_| !is_snapshot) {
                 None => Change::New,
-                Some(hash) if *hash == output.hash => Change::None,
+                Some(hash) if *hash == file.hash => Change::None,
                 Some(_) if self.interface == result.interface => Change::Code,
                 Some(_) => Change::Interface,
             };
-            let bytes = output.bytes.as_deref().cloned().unwrap_or_default();
-            let bytes = if target == Emit::C { c_header(&name, &bytes).into_bytes() } else { bytes };
-            events.push(Event::Built(Built {
-                source: source.into(),
-                variant: variant.clone(),
-                target,
-                entry: output.entry.clone(),
-                output: (&name).into(),
-                hash: blake3::hash(&bytes).to_string(),
-                change,
-                diagnostics: if has_errors || !outputs.is_empty() { Vec::new() } else { result.diagnostics.clone() },
-                caveats: result.caveats,
-                reflection: reflection.clone(),
-                bytes,
-            }));
-            outputs.insert(name, output.hash);
+            let event = file.event(&self.unit, change);
+            let bytes = file.bytes.unwrap_or_default().into_owned();
+            events.push(Event::Built(Built { reflection: reflection.clone(), bytes, ..event }));
+            outputs.insert(file.name, file.hash);
         }
 
         if has_errors {

@@ -2,10 +2,10 @@
 
 use super::super::outputs::Outputs;
 use crate::error::Result;
-use crate::files::Entry;
+use crate::files::{Entry, OutputFolder};
 use crate::link::Client;
 use serde::Deserialize;
-use shaderd_config::join;
+use shaderd_config::{MANIFEST_NAME, join};
 use shaderd_protocol::WirePath;
 use shaderd_protocol::os;
 use shaderd_protocol::watch::{Built, Event, Notice, Removed, Summary};
@@ -23,18 +23,29 @@ pub struct Mirror {
     outputs: Outputs,
     client: Client,
     is_manifest_stale: bool,
+    has_manifest: bool,
+    /// An output could not be written, and no event will bring it again.
+    has_gap: bool,
 }
 
 impl Mirror {
-    pub fn new(folder: PathBuf, output_dir: PathBuf, client: Client) -> Self {
-        Self { folder, outputs: Outputs::new(output_dir, Some(client.sibling())), client, is_manifest_stale: false }
+    pub fn new(folder: PathBuf, output: OutputFolder, client: Client) -> Self {
+        let outputs = Outputs::new(output, Some(client.sibling()));
+        Self { folder, outputs, client, is_manifest_stale: false, has_manifest: false, has_gap: false }
+    }
+
+    /// Whether outputs that the events took for written are missing, which only a snapshot can mend.
+    pub fn lacks_outputs(&self) -> bool {
+        self.has_gap || (self.has_manifest && !self.outputs.folder.root.join(MANIFEST_NAME).exists())
     }
 
     /// Gives the events back with this process's paths, and without the bytes.
-    pub fn apply(&mut self, mut events: Vec<Event>, summary: &Summary) -> Result<Vec<Event>> {
+    pub fn apply(&mut self, mut events: Vec<Event>, summary: &mut Summary) -> Result<Vec<Event>> {
         if let Some(out) = summary.out.as_ref().filter(|out| out.0 != self.outputs.folder.root) {
-            self.outputs = Outputs::new(out.0.clone(), Some(self.client.sibling()));
+            let output = OutputFolder::new(out.0.clone(), self.outputs.folder.project.take());
+            *self = Self::new(self.folder.clone(), output, self.client.sibling());
         }
+        self.has_gap &= !summary.snapshot;
         self.outputs.folder.forget();
         if summary.snapshot {
             events.extend(self.missed_removals(&events));
@@ -47,7 +58,10 @@ impl Mirror {
             };
             // A watch outlasts a full disk, and the next save tries again.
             match (done, &mut *event) {
-                (Err(error), _) => *event = Event::Notice(Notice { message: error.to_string() }),
+                (Err(error), _) => {
+                    (self.has_gap, summary.failed) = (true, summary.failed + 1);
+                    *event = Event::Notice(Notice { message: error.to_string() });
+                }
                 (_, Event::Built(Built { source, .. }) | Event::Removed(Removed { source, .. })) => {
                     source.0 = join(&self.folder, source)
                 }
@@ -116,10 +130,7 @@ impl Mirror {
     fn remove(&mut self, removed: &mut Removed) -> Result<()> {
         let entry = self.outputs.manifest.entries.remove(removed.output.as_os_str());
         // A file that someone has changed since is no longer ours.
-        let is_ours = |entry: &Entry| {
-            self.outputs.folder.read(&entry.file).is_some_and(|bytes| blake3::hash(&bytes).to_string() == entry.hash)
-        };
-        if let Some(entry) = entry.filter(is_ours) {
+        if let Some(entry) = entry.filter(|entry| self.outputs.folder.holds(entry)) {
             self.outputs.folder.remove(&entry.file)?;
         }
         removed.output = self.outputs.folder.root.join(&*removed.output).into();
@@ -134,11 +145,9 @@ impl Mirror {
     }
 
     fn save_manifest(&mut self) {
-        let Outputs { manifest, folder, .. } = &mut self.outputs;
-        // An empty one would bring back a project that is being deleted. What stops this write stopped the outputs too, and was said.
-        if (!manifest.entries.is_empty() || folder.root.exists()) && !manifest.is_saved(folder) {
-            let _ = manifest.save(folder);
-        }
+        // What stops this write stopped the outputs too, and was said.
+        self.has_manifest =
+            self.outputs.manifest.save(&mut self.outputs.folder).is_ok() && !self.outputs.manifest.entries.is_empty();
         self.is_manifest_stale = false;
     }
 }
