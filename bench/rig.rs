@@ -107,7 +107,7 @@ pub fn timed(command: &mut Command) -> Duration {
 /// For a command whose failure would be quick, and so look good.
 pub fn timed_success(command: &mut Command) -> Duration {
     let started = Instant::now();
-    assert!(command.stdout(Stdio::null()).status().unwrap().success(), "{command:?}");
+    assert!(command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success(), "{command:?}");
     started.elapsed()
 }
 

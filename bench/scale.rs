@@ -81,15 +81,16 @@ pub fn run(copies: &Copies) {
                 &mut || ctl(&format!("warm src {FLAGS}")),
                 &mut || ctl(&format!("{build} --dry-run")),
                 &mut || ctl(&format!("{build} --json --list-inputs")),
-                &mut || first_snapshot(&rig, FLAGS),
             ],
         );
-        let cases =
-            ["`build`", "`warm`", "`build --dry-run`", "`build` as the library calls it", "`watch`, to its snapshot"];
+        let cases = ["`build`", "`warm`", "`build --dry-run`", "`build` as the library calls it"];
         cases
             .into_iter()
             .zip(idle)
             .for_each(|(case, time)| race(format_args!("{count}: {case}, nothing to do"), time, "ninja", ninja_idle));
+
+        let [snapshot] = medians(5, [&mut || first_snapshot(&rig, FLAGS)]);
+        cold_race("`watch`, to its snapshot, from the cache", snapshot);
 
         let explain = format!("explain {} {FLAGS}", shaders[0].display());
         let verbs = [

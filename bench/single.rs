@@ -1,7 +1,7 @@
 //! Single calls, where the start of a process is most of the time.
 
 use crate::rig::{GLSLANG, GLSLC, Rig, find, timed, timed_success};
-use crate::table::{medians, race};
+use crate::table::{figure, medians, race};
 use std::path::Path;
 
 pub const FRAGMENT: &str = "#version 450
@@ -48,8 +48,15 @@ pub fn hit() {
 
 pub fn inspect(module: &Path, other: &Path) {
     let rig = Rig::new().with_tools();
-    rig.write("a.spv", std::fs::read(module).unwrap());
-    rig.write("b.spv", std::fs::read(other).unwrap());
+    let mut modules = [("a.spv", module), ("b.spv", other)].map(|(name, path)| (name, std::fs::read(path).unwrap()));
+    // Another generator version in the header makes a module new to the cache.
+    let mut renew = || {
+        for (name, bytes) in &mut modules {
+            bytes[8] = bytes[8].wrapping_add(1);
+            rig.write(name, bytes);
+        }
+    };
+    renew();
     let races = [
         ("reflect a.spv", "spirv-cross", "a.spv --reflect"),
         ("dis a.spv", "spirv-dis", "a.spv"),
@@ -57,9 +64,14 @@ pub fn inspect(module: &Path, other: &Path) {
     ];
     for (verb, peer, arguments) in races {
         let time = if verb.starts_with("diff") { timed } else { timed_success };
-        let mut uncached = || (timed(&mut rig.ctl("cache clear")), time(&mut rig.ctl(verb))).1;
+        let status = rig.call(peer, arguments).output().unwrap().status;
+        if !status.success() && peer != "spirv-diff" {
+            figure(format_args!("`{verb}`"), format_args!("{peer} cannot read this module ({status})"));
+            continue;
+        }
+        let mut uncached = || (renew(), time(&mut rig.ctl(verb))).1;
         let [uncached, cached, theirs] = medians(
-            21,
+            61,
             [&mut uncached, &mut || time(&mut rig.ctl(verb)), &mut || time(&mut rig.call(peer, arguments))],
         );
         race(format_args!("`{verb}`, not cached"), uncached, peer, theirs);

@@ -6,7 +6,7 @@ use crate::job::{Attempt, Flights, Task, Ticket, ToolFinder};
 use crate::pool::{Scheduler, Work};
 use shaderd_cache::Store;
 use shaderd_config::Settings;
-use shaderd_protocol::{Counters, JobResult, RequestSettings};
+use shaderd_protocol::{Counters, JobResult, Outcome, RequestSettings};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -58,7 +58,11 @@ impl Engine {
     /// Answers a job that needs no worker. Any other comes back as the `Err`, for [`Self::compile`].
     pub fn look_up(&self, begun: Result<Attempt, Box<JobResult>>) -> Result<JobResult, Box<Attempt>> {
         let result = match begun {
-            Ok(mut attempt) => attempt.find_cached(self).ok_or_else(|| Box::new(attempt))?,
+            Ok(mut attempt) => match attempt.find_cached(self) {
+                Some(hit) => hit,
+                None if attempt.is_passed_over() => attempt.result(Outcome::PassedOver, &[]),
+                None => return Err(Box::new(attempt)),
+            },
             Err(ended) => *ended,
         };
         self.tally.count(&result);

@@ -58,7 +58,9 @@ impl App {
         if arguments.list_inputs {
             self.list_inputs(&plan, progress.inputs)?;
         }
-        let Progress { summary, written, .. } = progress;
+        let (summary, written) = (progress.summary, progress.written);
+        // The process is about to end, and freeing these piece by piece is a tenth of a build with nothing to do.
+        std::mem::forget((progress.outputs.manifest, progress.reflections));
         if summary.compiled + summary.cached + summary.failed == 0 {
             self.report.notice(&format!(
                 "found no shader below {}; `build --dry-run` lists what was passed over",

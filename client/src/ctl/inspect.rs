@@ -68,7 +68,7 @@ impl App {
         };
         if self.report.is_json() {
             self.report.json(&serde_json::json!({ "assembly": String::from_utf8_lossy(&text) }))?;
-        } else if anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never {
+        } else if !self.report.has_colour {
             self.report.stdout.write_all(&text)?;
         } else {
             self.report.stdout.write_all(colour_assembly(&String::from_utf8_lossy(&text)).as_bytes())?;

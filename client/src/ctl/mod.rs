@@ -45,6 +45,7 @@ pub fn main(identity: &'static str) -> ExitCode {
         let mut app = App { client: Client::new(identity)?, report: Reporter::new(format) };
         app.client.notices = Some(Vec::new());
         let success = app.run(arguments.verb);
+        app.report.flush()?;
         app.client.notices.take().into_iter().flatten().try_for_each(|notice| app.report.notice(&notice))?;
         app.report.flush()?;
         success

@@ -28,6 +28,7 @@ pub enum Format {
 pub struct Reporter {
     pub format: Format,
     pub stdout: BufWriter<Stdout>,
+    pub has_colour: bool,
     started: Instant,
     progress: Option<ProgressBar>,
     /// A fault in a header, or in a shader with variants, is shown once.
@@ -40,6 +41,7 @@ impl Reporter {
         Self {
             format,
             stdout: BufWriter::new(io::stdout()),
+            has_colour: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
             started: Instant::now(),
             progress: None,
             shown: HashSet::new(),
@@ -58,8 +60,12 @@ impl Reporter {
 
     /// A line on standard output, which keeps its colours only on a terminal.
     pub fn line(&mut self, text: impl Display) -> Result<()> {
-        self.flush()?;
-        Ok(anstream::stdout().write_all(format!("{text}\n").as_bytes())?)
+        let text = format!("{text}\n");
+        if !self.has_colour {
+            return Ok(write!(self.stdout, "{}", anstream::adapter::strip_str(&text))?);
+        }
+        self.stdout.write_all(text.as_bytes())?;
+        self.flush()
     }
 
     /// A verb's answer, in one form or the other.
@@ -90,6 +96,7 @@ impl Reporter {
                 self.aside(format_args!("{}\n", diagnostics::render(message)));
                 if self.format == Format::Github {
                     self.line(diagnostics::github_annotation(message))?;
+                    self.flush()?;
                 }
             }
         }

@@ -20,27 +20,31 @@ pub struct Attempt {
 }
 
 impl Attempt {
-    /// `Err` is the result of a job that ends here.
+    /// `Err` is the result of a job whose source cannot be read.
     pub fn begin(scope: Arc<Scope>, mut job: Job) -> Result<Self, Box<JobResult>> {
         let reading = match job.content.take() {
             Some(bytes) => scope.check_size(bytes.len() as u64).map(|()| Some(Content::new(bytes.into_vec()))),
             None => scope.read_source(&job.recipe.locate(&job.source)),
         };
-        let ended = |outcome, diagnostics| {
-            let inputs = if job.list_inputs { vec![job.source.clone()] } else { Vec::new() };
-            Box::new(JobResult { inputs, ..JobResult::without_outputs(outcome, diagnostics) })
-        };
-        let content = reading
-            .and_then(|content| content.ok_or_else(|| "There is no such file.".to_owned()))
-            .map_err(|reason| ended(Outcome::Failed, vec![Message::error(&*job.source, reason)]))?;
-        if job.skip_libraries
-            && !shaderd_compiler::is_standalone_shader(job.language, &job.recipe.options, &content.bytes)
-        {
-            return Err(ended(Outcome::PassedOver, Vec::new()));
-        }
+        let content = reading.and_then(|content| content.ok_or_else(|| "There is no such file.".to_owned())).map_err(
+            |reason| {
+                let inputs = if job.list_inputs { vec![job.source.clone()] } else { Vec::new() };
+                Box::new(JobResult {
+                    inputs,
+                    ..JobResult::without_outputs(Outcome::Failed, vec![Message::error(&*job.source, reason)])
+                })
+            },
+        )?;
         let key = records::inputs_key(&job, &content.hash);
         let inputs = Inputs::new(job.source.0.clone(), content, scope.clone(), job.recipe.clone());
         Ok(Self { job, scope, inputs, key })
+    }
+
+    /// Whether this is a header or library that the job leaves alone. It scans the source, so ask only after a miss.
+    pub fn is_passed_over(&self) -> bool {
+        let Job { skip_libraries, language, recipe, .. } = &self.job;
+        *skip_libraries
+            && !shaderd_compiler::is_standalone_shader(*language, &recipe.options, &self.inputs.main().content.bytes)
     }
 
     pub fn source_bytes(&self) -> usize {
@@ -94,7 +98,10 @@ impl Attempt {
 
     /// Every key that a hit on this job rests on, or that a later edit could use.
     pub fn stored_keys(&mut self, engine: &Engine) -> Option<Vec<Key>> {
-        Some([vec![self.key], self.find_manifest(engine)?.0.attached_keys()].concat())
+        match self.find_manifest(engine) {
+            Some((manifest, _)) => Some([vec![self.key], manifest.attached_keys()].concat()),
+            None => self.is_passed_over().then(Vec::new),
+        }
     }
 
     /// `None` when the product was made with other tools, or an output that the job wants is gone.

@@ -98,6 +98,7 @@ impl Attempt {
         let mut explanation = Explanation {
             key: self.key.to_string(),
             cached,
+            passed_over: !cached && self.is_passed_over(),
             inputs: self.inputs.files.iter().map(|file| input(&file.path, Some(file.content.hash))).collect(),
             absent: self.inputs.absent.iter().map(Into::into).collect(),
             last_rebuild: history.as_ref().map(|history| history.rebuild.clone()),

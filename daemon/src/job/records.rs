@@ -4,7 +4,7 @@ use super::inputs::Observation;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use shaderd_cache::{Key, KeyBuilder, Store};
 use shaderd_compiler::Artifacts;
-use shaderd_protocol::model::{Caveats, Diagnostic, Emit};
+use shaderd_protocol::model::{Caveats, Diagnostic, Emit, Language};
 use shaderd_protocol::{Hash, Job};
 
 /// A compilation's artifacts, by the hashes under which they are stored.
@@ -61,9 +61,11 @@ impl Manifest {
 pub fn inputs_key(job: &Job, source: &Hash) -> Key {
     let options = &job.recipe.options;
     let name = if options.output_names_files() { job.source.as_os_str().as_encoded_bytes() } else { &[] };
+    // `compile` finds a stage pragma in an included file, for which `build` does not look.
+    let may_be_header = job.skip_libraries && job.language == Language::Glsl(None);
     KeyBuilder::new("shaderd inputs v1")
         .field(source.as_bytes())
-        .field(&encode(&(job.language, options)))
+        .field(&encode(&(job.language, may_be_header, options)))
         .field(name)
         .finish()
 }
@@ -79,4 +81,18 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 
 pub fn list<T: DeserializeOwned>(store: &Store, key: &Key) -> impl Iterator<Item = T> + use<T> {
     store.list(key).into_iter().filter_map(|bytes| postcard::from_bytes(&bytes).ok())
+}
+
+/// These types are not part of the compiler's identity, so stored caches would outlive a change to them.
+#[test]
+fn a_manifest_in_the_first_format_still_reads() {
+    let observation = [&[0, 1, b'k', 0, 1, 1][..], &[7; 32], &[0]].concat();
+    let product = [&[1, 0, 0][..], &[8; 32], &[0], &[9; 32], &[1, 0, 0]].concat();
+    let stored = [&[1][..], &observation, &[0], &product, &[1], &[6; 32]].concat();
+
+    let manifest: Manifest = postcard::from_bytes(&stored).unwrap();
+
+    assert_eq!((&*manifest.observations[0].lookup.name, manifest.product.caveats.unchecked), ("k", true));
+    assert_eq!(manifest.attached_keys(), [6, 8].map(|byte| Key::from(Hash::from_bytes([byte; 32]))));
+    assert_eq!(encode(&manifest), stored);
 }

@@ -5,7 +5,7 @@ use super::session::{Session, out_of_order};
 use crate::job::Attempt;
 use crate::pool::Work;
 use shaderd_protocol::{
-    ByteBuf, Explanation, Job, Message, Outcome, ProjectRequest, RemoteStatus, Reply, Request, Status, WirePath,
+    ByteBuf, Explanation, Job, Message, ProjectRequest, RemoteStatus, Reply, Request, Status, WirePath,
 };
 use std::io;
 use std::time::Duration;
@@ -57,11 +57,9 @@ impl Session<'_, '_> {
         let (source, variant) = (job.source.clone(), job.variant.clone());
         let explanation = match Attempt::begin(self.scope()?, job) {
             Ok(attempt) => attempt.explain(self.server.engine),
-            Err(mut ended) => Explanation {
-                passed_over: ended.outcome == Outcome::PassedOver,
-                outdated: ended.diagnostics.pop().map(|error| error.message),
-                ..Explanation::default()
-            },
+            Err(mut ended) => {
+                Explanation { outdated: ended.diagnostics.pop().map(|error| error.message), ..Explanation::default() }
+            }
         };
         Ok(Explanation { source, variant, ..explanation })
     }

@@ -3,7 +3,7 @@
 use super::session::{Link, Session, out_of_order};
 use crate::job::Attempt;
 use shaderd_cache::{Freed, Imported};
-use shaderd_protocol::{CHUNK_BYTES, CacheReport, CacheRequest, Job, Outcome, Reply, Request};
+use shaderd_protocol::{CHUNK_BYTES, CacheReport, CacheRequest, Job, Reply, Request};
 use std::io::{self, BufWriter, Cursor, Read, Write};
 
 impl Session<'_, '_> {
@@ -31,10 +31,7 @@ impl Session<'_, '_> {
         let (engine, scope) = (self.server.engine, self.scope()?);
         let mut uncached = 0;
         let keys_of = |job| {
-            let keys = match Attempt::begin(scope.clone(), job) {
-                Ok(mut attempt) => attempt.stored_keys(engine),
-                Err(ended) => (ended.outcome == Outcome::PassedOver).then(Vec::new),
-            };
+            let keys = Attempt::begin(scope.clone(), job).ok().and_then(|mut attempt| attempt.stored_keys(engine));
             uncached += usize::from(keys.is_none());
             keys.unwrap_or_default()
         };

@@ -80,6 +80,7 @@ impl View {
         } else {
             format!("; {BAD}failing{BAD:#}: {}", names.join(", "))
         };
-        report.line(format_args!("{}{standing}", counts(summary)))
+        report.line(format_args!("{}{standing}", counts(summary)))?;
+        report.flush()
     }
 }
