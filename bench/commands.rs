@@ -1,5 +1,5 @@
 use crate::ninja::{self, Step, made, shell};
-use crate::rig::{FarStore, GLSLANG, GLSLC, Rig, find};
+use crate::rig::{FarStore, GLSLANG, GLSLC, Rig, cpu_time, find, timed_success};
 use crate::table::{figure, race};
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
@@ -107,7 +107,21 @@ impl Race {
         }
         if self.one_worker {
             let alone = self.ours(Rig::new().with([("SHADERD_JOBS", "1")])).1;
-            race(format_args!("Cold, {} workers", rig.status()["workers"]), cold, "one worker", alone);
+            race("Drop-in under ninja, cold, all workers", cold, "one worker", alone);
+            // Without ninja and its processes, which have a core to themselves beside one worker.
+            let warm = |rig: &Rig| {
+                let file = self.file.canonicalize().unwrap();
+                timed_success(rig.ctl("warm --commands").arg(&file).arg(file.parent().unwrap()))
+            };
+            let (all, one) = (Rig::new(), Rig::new().with([("SHADERD_JOBS", "1")]));
+            race("`warm --commands`, cold, all workers", warm(&all), "one worker", warm(&one));
+            let status = all.status();
+            let (daemon, workers): (_, Duration) =
+                (cpu_time(&status["pid"]), status["worker_pids"].as_array().unwrap().iter().map(cpu_time).sum());
+            figure(
+                "Serial share, at most: the daemon's part of the CPU time",
+                format_args!("{:.1}%", daemon.div_duration_f64(daemon + workers) * 100.0),
+            );
         }
         if self.remote {
             let store = FarStore::start();

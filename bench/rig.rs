@@ -117,6 +117,14 @@ pub fn megabytes(pid: &Value, field: &str) -> u64 {
     line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() * 1024 / 1_000_000
 }
 
+pub fn cpu_time(pid: &Value) -> Duration {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+    let nanos = |text: String| text.split(' ').next().unwrap().parse::<u64>().unwrap();
+    Duration::from_nanos(
+        threads.map(|thread| nanos(std::fs::read_to_string(thread.path().join("schedstat")).unwrap())).sum(),
+    )
+}
+
 /// An empty Redis, 20 ms away.
 pub struct FarStore {
     server: Server,

@@ -1,4 +1,4 @@
-use crate::rig::{Rig, timed_success};
+use crate::rig::{Rig, cpu_time, timed_success};
 use crate::scale::Copies;
 use crate::single::FRAGMENT;
 use crate::table::{figure, medians, percentile, race};
@@ -61,12 +61,4 @@ pub fn run(copies: &Copies) {
             watch.kill().and_then(|()| watch.wait()).unwrap();
         }
     }
-}
-
-fn cpu_time(pid: &serde_json::Value) -> Duration {
-    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
-    let nanos = |text: String| text.split(' ').next().unwrap().parse::<u64>().unwrap();
-    Duration::from_nanos(
-        threads.map(|thread| nanos(std::fs::read_to_string(thread.path().join("schedstat")).unwrap())).sum(),
-    )
 }

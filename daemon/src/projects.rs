@@ -10,6 +10,7 @@ use shaderd_protocol::watch::{self, Event, Subscription};
 use shaderd_protocol::{Limits, Project, ProjectState, WirePath};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -136,7 +137,7 @@ impl Projects {
         let mut projects = self.read()?;
         change(&mut projects)?;
         let draft = self.file.with_extension(format!("{}.tmp", std::process::id()));
-        let mut file = std::fs::File::create(&draft)?;
+        let mut file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
         file.write_all(&serde_json::to_vec_pretty(&ProjectsFile { version: FORMAT_VERSION, projects })?)?;
         file.sync_all()?;
         std::fs::rename(draft, &self.file)

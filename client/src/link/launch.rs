@@ -8,6 +8,7 @@ use shaderd_protocol::os;
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -31,7 +32,12 @@ pub fn daemon(paths: &DaemonPaths, settings: &Settings, tries_service: bool) -> 
         }
         if let Some((lock, listener)) = paths.claim()? {
             let socket = running(&paths.socket())?;
-            let log = File::options().create(true).append(true).open(paths.log()).map_or(Stdio::null(), Stdio::from);
+            let log = File::options()
+                .create(true)
+                .append(true)
+                .mode(0o600)
+                .open(paths.log())
+                .map_or(Stdio::null(), Stdio::from);
             start(command(settings)?.arg("--on-demand").stdin(OwnedFd::from(listener)).stdout(lock).stderr(log))?;
             return Ok(socket);
         }

@@ -42,6 +42,7 @@ repairs! {
     subgroups: "`subgroups` enable-extension" => writes(&[331, 230, 1133, 32]);
     layer_count: "OpImageQuerySizeLod" => writes_given(&[1], &[Binding::StorageLayers { width: 2, texels: &[CLEAR; 6] }]);
     explicit_layout: "explicit layout" => writes(&[1, 0, 0, 0, 2, 3, 0, 0, 1, 0, 0, 0, 2, 12, 0, 0]);
+    aliased_arrays: "does not match" => writes(&[3, 4, 7]);
     constant_builtins: "Not implemented as constant expression"
         => writes(&[46, 0x3f80_0000, 150, 5, 34, 18, 0x7f00_817f, 3, 130, 0xffff_fffe, 81, 2053]);
     // lavapipe cannot read an image that has no format.

@@ -2,6 +2,7 @@
 //!
 //! Reading a module back costs about as much as compiling it, so each pass first looks at naga's IR.
 
+mod aliased_arrays;
 mod capability_extensions;
 mod explicit_layout;
 mod formatless_images;
@@ -15,7 +16,8 @@ type Pass = fn(&mut Editor) -> Result<(), Problem>;
 
 /// The passes that this module's SPIR-V may need, in order.
 pub fn needed(module: &naga::Module, version: Version) -> Vec<Pass> {
-    let passes: [(bool, Pass); 5] = [
+    let passes: [(bool, Pass); 6] = [
+        (aliased_arrays::is_needed(module), aliased_arrays::apply),
         (layer_count::is_needed(module), layer_count::apply),
         (explicit_layout::is_needed(module, version), explicit_layout::apply),
         (formatless_images::is_needed(module), formatless_images::apply),
