@@ -68,6 +68,8 @@ struct Shared {
     disk: RwLock<Option<Disk>>,
     /// Readers need no longer wait for the first attempt to open the disk.
     opened: AtomicBool,
+    /// That attempt has ended, which readers of a new store do not wait for.
+    tried: AtomicBool,
     index_damaged: AtomicBool,
     trouble: Mutex<Option<String>>,
 }
@@ -79,6 +81,7 @@ impl Store {
         let dir = stores.join(format!("{FORMAT}-{}", path_safe(identity)));
         let shared = Arc::new(Shared {
             opened: AtomicBool::new(!Disk::exists(&dir)),
+            tried: AtomicBool::new(false),
             stores,
             dir,
             cap: AtomicU64::new(cap_bytes),
@@ -177,8 +180,10 @@ impl Store {
         self.entry_limit.store(bytes.min(1 << 31), Relaxed);
     }
 
-    /// What is wrong, if anything.
+    /// What is wrong, if anything. It waits a moment for the first attempt to open the store.
     pub fn health(&self) -> Option<String> {
+        let is_untried = |_: &mut _| !self.shared.tried.load(Acquire);
+        self.shared.progress.wait_while_for(&mut self.shared.queue.lock(), is_untried, Duration::from_secs(1));
         let trouble = self.shared.trouble.lock().clone()?;
         Some(format!("the cache in {} is not working: {trouble}", self.shared.dir.display()))
     }

@@ -35,6 +35,7 @@ impl Writer {
         let mut writer = Self { shared, flush_at: None, retry_at: None, unmeasured_bytes: 0, lean_index_bytes: 0 };
         let _ = writer.attempt(|_| Ok(()));
         writer.shared.opened.store(true, Release);
+        writer.shared.tried.store(true, Release);
         writer.shared.announce_progress();
         let _ = writer.attempt(Self::hold_cap);
         while writer.step() {}
