@@ -104,7 +104,10 @@ impl Linked {
         if self.has_linker_names {
             wesl::restore_in_module(&mut module);
         }
-        let (module, info) = overrides::resolve(module, info, text.as_str(), options)?;
+        let (mut module, mut info) = overrides::resolve(module, info, text.as_str(), options)?;
+        if repair::ir::early_discard::apply(&mut module, &info) {
+            info = validation::validate(&mut module, text.as_str())?;
+        }
         let mut spirv = backend::write(&module, &info, text.as_str(), options)?;
 
         let repairs = repair::spirv::needed(&module, options.target(None).1);

@@ -67,6 +67,7 @@ repairs! {
     double_minus: "found \"--\"" => writes(&[12]);
     f16_hex_literals: "not representable" => writes(&[10]);
     continuing_discard: "continue construct" => paints_the_left_column;
+    early_discard: "a derivative after" => paints_the_left_column;
     shift_amounts: "unmasked" => writes(&[4, 16]);
 }
 
@@ -74,6 +75,37 @@ repairs! {
 fn shift_amounts_are_masked() {
     // lavapipe masks them by itself, so its values cannot show this.
     assert!(for_each_target(include_str!("../repairs/shift_amounts.wgsl")).all(|module| !has_unmasked_shift(&module)));
+}
+
+/// lavapipe's derivatives survive `OpKill`, so its pixels cannot show this.
+#[test]
+fn a_discarded_fragment_ends_just_before_its_next_effect() {
+    let cases = [
+        ("if x > 1 { discard; } _ = dpdx(x);", "OpDPdx OpKill"),
+        ("test(x); _ = dpdx(x);", "OpDPdx OpKill"),
+        ("test(x); _ = dpdx(x); atomicAdd(&count, 1);", "OpDPdx OpKill OpAtomicIAdd OpKill"),
+        ("test(x); _ = dpdx(x); atomicStore(&count, 1);", "OpDPdx OpKill OpAtomicStore OpKill"),
+        ("test(x); _ = dpdx(x); if x > 2 { return; }", "OpDPdx OpKill OpKill"),
+        ("test(x); _ = dpdx(x); loop { if atomicAdd(&count, 1) > 9 { break; } }", "OpDPdx OpKill OpAtomicIAdd OpKill"),
+        // These stay as they are written.
+        ("_ = dpdx(x); if x > 1 { discard; }", "OpDPdx OpKill"),
+        ("loop { if x > 1 { discard; } if x < 0 { break; } } _ = dpdx(x);", "OpKill OpDPdx"),
+        ("loop { test(x); if x < 0 { break; } } _ = dpdx(x);", "OpKill OpDPdx"),
+    ];
+    for (body, expected) in cases {
+        let test = if body.contains("test(") { "fn test(x: f32) { if x > 1 { discard; } }" } else { "" };
+        let shader = format!(
+            "@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
+            {test} @fragment fn main(@location(0) x: f32) {{ {body} }}"
+        );
+        let opcodes = ["OpKill", "OpDPdx", "OpAtomicIAdd", "OpAtomicStore"];
+
+        assert_eq!(order_of(&opcodes, &Project::of(&shader).compile().spirv), expected, "{body}");
+    }
+}
+
+fn order_of(opcodes: &[&str], module: &[u32]) -> String {
+    spirv::disassemble(module).split_whitespace().filter(|word| opcodes.contains(word)).collect::<Vec<_>>().join(" ")
 }
 
 fn naga_alone(shader: &str) -> Result<(), String> {
@@ -87,7 +119,13 @@ fn naga_alone(shader: &str) -> Result<(), String> {
             let words =
                 naga::back::spv::write_vec(&module, &info, &options, None).map_err(|error| error.to_string())?;
             spirv::validate(&words, target)?;
-            if has_unmasked_shift(&words) { Err("an unmasked shift".into()) } else { Ok(()) }
+            match () {
+                _ if has_unmasked_shift(&words) => Err("an unmasked shift".into()),
+                _ if order_of(&["OpKill", "OpDPdx"], &words) == "OpKill OpDPdx" => {
+                    Err("a derivative after OpKill".into())
+                }
+                _ => Ok(()),
+            }
         })
     };
     std::panic::catch_unwind(compile).unwrap_or_else(|_| Err("panic".into()))

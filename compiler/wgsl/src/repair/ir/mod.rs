@@ -1,5 +1,6 @@
 //! Repairs to naga's IR, between its parser and its validator.
 
+pub mod early_discard;
 mod external_textures;
 mod pointer_arguments;
 mod shift_amounts;

@@ -99,7 +99,7 @@ fn emit(block: &mut Block, arena: &Arena<Expression>, indices: std::ops::Range<u
     }
 }
 
-fn blocks(statement: &mut Statement) -> Vec<&mut Block> {
+pub fn blocks(statement: &mut Statement) -> Vec<&mut Block> {
     match statement {
         Statement::Block(block) => vec![block],
         Statement::If { accept, reject, .. } => vec![accept, reject],
