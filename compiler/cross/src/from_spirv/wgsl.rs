@@ -9,11 +9,12 @@ use crate::{
     without_panics,
 };
 use naga::{
-    AddressSpace, Binding, Interpolation, ScalarKind, StorageAccess, TypeInner,
+    AddressSpace, Binding, Expression, ImageQuery, Interpolation, MathFunction, PredeclaredType, Sampling, Scalar,
+    ScalarKind, ShaderStage, StorageAccess, TypeInner, VectorSize,
     valid::{Capabilities, ValidationFlags, Validator},
 };
 use shaderd_model::{Stage, TranslationOptions};
-use spirv::{Capability, Decoration, Op};
+use spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 
 /// naga would write some of these, as extensions that no browser has.
 const FEATURES: &[(Capability, &str, u16)] = &[
@@ -58,6 +59,9 @@ pub fn write(module: &Outline, run_passes: RunPasses, options: &TranslationOptio
     if let Some((_, feature)) = DECORATIONS.iter().find(|(decoration, _)| editor.uses_decoration(*decoration)) {
         return Err(Refusal::lacks(feature));
     }
+    if editor.uses_mode(ExecutionMode::EarlyFragmentTests) {
+        return Err(Refusal::lacks("early_fragment_tests"));
+    }
     editor.remove_stores(&Outline::of(&stripped)?.refuse_large_points()?);
     let fixed_constants = editor.fix_structural_constants();
     let words = editor.finish();
@@ -72,7 +76,13 @@ fn write_reduced(words: &[u32], options: &TranslationOptions) -> Result<Written,
     editor.use_plain_discard();
     editor.expand_logical_copies();
     editor.flatten_varyings();
-    let module = read(editor.finish())?;
+    editor.lower_arithmetic();
+    let counts_layers = editor.lower_lookups()?;
+    let samplings = [(Decoration::Centroid, Sampling::Centroid), (Decoration::Sample, Sampling::Sample)]
+        .map(|(decoration, sampling)| (editor.varyings_with(decoration), sampling));
+    let mut module = read(editor.finish())?;
+    mend_varyings(&mut module, |varying| samplings.iter().find(|(all, _)| all.contains(&varying)).map(|found| found.1));
+    mend_expressions(&mut module, counts_layers);
     // The halves of a combined sampler still share a binding, so it is too early for the checks.
     let uses = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module);
     let uses = uses.map_err(|error| Refusal::caused_by(error.into_inner()))?;
@@ -90,23 +100,54 @@ fn read(words: Vec<u32>) -> Result<naga::Module, Refusal> {
             *access |= StorageAccess::LOAD;
         }
     }
-    make_integer_outputs_flat(&mut module);
     Ok(module)
 }
 
-/// GLSL asks for `flat` only on the fragment shader's side; WGSL asks for it on both.
-fn make_integer_outputs_flat(module: &mut naga::Module) {
-    let is_integer = |types: &naga::UniqueArena<naga::Type>, ty: naga::Handle<naga::Type>| {
-        matches!(types[ty].inner.scalar_kind(), Some(ScalarKind::Sint | ScalarKind::Uint))
+fn mend_expressions(module: &mut naga::Module, counts_layers: bool) {
+    let entry_points = module.entry_points.iter_mut().map(|entry| &mut entry.function);
+    let functions = module.functions.iter_mut().map(|(_, function)| function).chain(entry_points);
+    let mut uses_frexp = false;
+    for (_, expression) in functions.flat_map(|function| function.expressions.iter_mut()) {
+        match expression {
+            Expression::ImageQuery { query: query @ ImageQuery::NumSamples, .. } if counts_layers => {
+                *query = ImageQuery::NumLayers
+            }
+            Expression::Math { fun: MathFunction::Frexp, .. } => uses_frexp = true,
+            _ => {}
+        }
+    }
+    // naga's reader leaves out the types that its validator then looks for.
+    for size in
+        [None, Some(VectorSize::Bi), Some(VectorSize::Tri), Some(VectorSize::Quad)].into_iter().filter(|_| uses_frexp)
+    {
+        module.generate_predeclared_type(PredeclaredType::FrexpResult { size, scalar: Scalar::F32 });
+    }
+}
+
+/// naga's reader keeps `centroid` and `sample` only beside another qualifier. And GLSL asks for
+/// `flat` only on the fragment shader's side, where WGSL asks for it on both.
+fn mend_varyings(module: &mut naga::Module, sampling_of: impl Fn((StorageClass, u32)) -> Option<Sampling>) {
+    let mend = |binding: &mut Option<Binding>, class, ty: &TypeInner| {
+        let Some(Binding::Location { location, interpolation, sampling, .. }) = binding else { return };
+        if matches!(ty.scalar_kind(), Some(ScalarKind::Sint | ScalarKind::Uint)) {
+            *interpolation = Some(Interpolation::Flat);
+        }
+        *sampling = match interpolation {
+            Some(Interpolation::Flat) => None,
+            _ => sampling_of((class, *location)).or(*sampling),
+        };
     };
-    let vertex_shaders = module.entry_points.iter().filter(|entry| entry.stage == naga::ShaderStage::Vertex);
-    for result in vertex_shaders.filter_map(|entry| entry.function.result.as_ref()) {
+    for naga::EntryPoint { stage, function, .. } in &mut module.entry_points {
+        if *stage == ShaderStage::Fragment {
+            for input in &mut function.arguments {
+                mend(&mut input.binding, StorageClass::Input, &module.types[input.ty].inner);
+            }
+        }
+        let Some(result) = function.result.as_ref().filter(|_| *stage == ShaderStage::Vertex) else { continue };
         let mut outputs = module.types[result.ty].clone();
         let TypeInner::Struct { members, .. } = &mut outputs.inner else { continue };
-        for member in members.iter_mut().filter(|member| is_integer(&module.types, member.ty)) {
-            if let Some(Binding::Location { interpolation, .. }) = &mut member.binding {
-                *interpolation = Some(Interpolation::Flat);
-            }
+        for member in members {
+            mend(&mut member.binding, StorageClass::Output, &module.types[member.ty].inner);
         }
         if module.types.get(&outputs).is_none() {
             module.types.replace(result.ty, outputs);

@@ -18,6 +18,7 @@ fn a_missing_feature_is_named_and_fails_only_its_target() {
     );
     let stretched =
         Glsl(Fragment, "layout(binding = 0, std140) buffer B { float w[4]; }; void main() { gl_FragDepth = w[1]; }");
+    let early = Glsl(Fragment, "layout(early_fragment_tests) in; void main() { discard; }");
     let levels = Wgsl(
         "@group(0) @binding(0) var t: texture_2d<f32>;
          @fragment fn main() -> @location(0) u32 { return textureNumLevels(t); }",
@@ -34,6 +35,7 @@ fn a_missing_feature_is_named_and_fails_only_its_target() {
         (rows, Emit::Wgsl, "row_major"),
         (aliases, Emit::Wgsl, "two variables at one binding"),
         (stretched, Emit::Wgsl, "strides in `B`"),
+        (early, Emit::Wgsl, "early_fragment_tests"),
         (levels, Essl, "textureQueryLevels"),
     ];
     for (source, target, feature) in cases {

@@ -45,6 +45,53 @@ fn glsl_reaches_wgsl() {
 }
 
 #[test]
+fn qualifiers_of_varyings_reach_wgsl() {
+    let varyings = |way| {
+        format!(
+            "layout(location = 0) centroid {way} vec2 a; layout(location = 1) {way} Block {{ sample float b; float c; }};"
+        )
+    };
+    let vertex = varyings("out") + "void main() { gl_Position = vec4(0); a = vec2(0); b = c = 1; }";
+    let fragment = varyings("in") + "void main() { gl_FragDepth = a.x + b + c; }";
+    for source in [Glsl(Vertex, &vertex), Glsl(Fragment, &fragment)] {
+        let text = source.text(Emit::Wgsl, &[]);
+
+        assert_contains(&text, &["(0) @interpolate(perspective, centroid)", "(1) @interpolate(perspective, sample)"]);
+        assert!(!text.contains("(2) @interpolate"), "{text}");
+    }
+}
+
+#[test]
+fn a_texture_look_up_reaches_wgsl_whole_or_is_refused() {
+    let cases: [(&str, Result<&[&str], &str>); 9] = [
+        ("texelFetchOffset(plain, at, 0, ivec2(0, 7)).x", Ok(&["+ vec2<i32>(0i, 7i)"])),
+        ("texelFetch(layers, at.xyx, 0).x", Ok(&["textureLoad("])),
+        ("texelFetchOffset(layers, at.xyx, 0, ivec2(0, 7)).x", Ok(&["0i, 7i"])),
+        ("texture(layers, gl_FragCoord.xyz).x", Ok(&["round("])),
+        ("textureSize(layers, 1).z", Ok(&["textureDimensions(", "textureNumLayers("])),
+        ("textureLod(shadow, gl_FragCoord.xyz, 0)", Ok(&["textureSampleCompareLevel("])),
+        ("textureLod(shadow, gl_FragCoord.xyz, 2)", Err("a level other than 0")),
+        ("textureGrad(shadow, gl_FragCoord.xyz, vec2(0), vec2(1))", Err("gradients")),
+        ("textureGatherOffset(plain, gl_FragCoord.xy, at).x", Err("offsets that are not constant")),
+    ];
+    for (lookup, expected) in cases {
+        let text = format!(
+            "layout(binding = 0) uniform texture2D a; layout(binding = 1) uniform texture2DArray b;
+             layout(binding = 2) uniform texture2D c; layout(binding = 3) uniform sampler s;
+             #define plain sampler2D(a, s)
+             #define layers sampler2DArray(b, s)
+             #define shadow sampler2DShadow(c, s)
+             void main() {{ ivec2 at = ivec2(gl_FragCoord); gl_FragDepth = {lookup}; }}"
+        );
+        match (Glsl(Fragment, &text).try_to(Emit::Wgsl, &[]), expected) {
+            (Ok(wgsl), Ok(pieces)) => assert_contains(&wgsl.files[0].1, pieces),
+            (Err(refusal), Err(feature)) => assert_contains(&refusal.reason, &[feature]),
+            (other, _) => panic!("{lookup}: {other:?}"),
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs spirv-opt 2025.2 or later"]
 fn wgsl_fixes_only_the_constants_that_sizes_depend_on() {
     let text = "layout(local_size_x = 4, local_size_x_id = 0) in;

@@ -95,3 +95,106 @@ fn glsl_through_wgsl_computes_the_same() {
 
     assert_eq!(run(&mut gpu, &Wgsl(&shader.text(Emit::Wgsl, &[])).spirv()), expected);
 }
+
+/// Each is a `uint` of the integers `i` and `j`, their bits `u` and `v`, and the floats `x` and `y`.
+const EXPRESSIONS: &[&str] = &[
+    "abs(i) % abs(j)",
+    "i / j",
+    "u % v",
+    "u / v",
+    "(abs(ivec2(j, i)) % 7).y",
+    "i >> (v & 31)",
+    "u >> (j & 31)",
+    "i << (j & 31)",
+    "abs(i)",
+    "sign(i)",
+    "-u",
+    "~i",
+    "min(i, j)",
+    "max(u, v)",
+    "clamp(i, -5, 5)",
+    "i < j",
+    "u < v",
+    "int(u) >= int(v)",
+    "bitCount(u)",
+    "bitCount(i)",
+    "bitCount(uvec2(u, v)).y",
+    "findLSB(u)",
+    "findLSB(i)",
+    "findMSB(u)",
+    "findMSB(i)",
+    "bitfieldExtract(i, 3, 9)",
+    "bitfieldExtract(u, 3, 9)",
+    "bitfieldInsert(u, v, 4, 8)",
+    "bitfieldReverse(i)",
+    "mix(i, j, i < j)",
+    "mix(ivec2(i), ivec2(j), bvec2(false, true)).y",
+    "int(x)",
+    "float(i) / 256 > y",
+    "float(u) > 3e9",
+    "isnan(uintBitsToFloat(u))",
+    "isinf(uintBitsToFloat(u))",
+    "isnan(uintBitsToFloat(uvec2(u, v))).y",
+    "uintBitsToFloat(u) == uintBitsToFloat(v)",
+    "!(uintBitsToFloat(u) < 1.0)",
+    "bits(mod(x, y))",
+    "bits(roundEven(x))",
+    "bits(trunc(x))",
+    "bits(fract(x))",
+    "bits(sign(x))",
+    "bits(step(x, y))",
+    "bits(normalize(x))",
+    "bits(abs(modf(x, whole)) + 8 * whole)",
+    "bits(frexp(x, exponent)) + exponent",
+    "bits(ldexp(x, 3))",
+    "bits(fma(x, y, 1.0))",
+    "bits(length(x))",
+    "bits(distance(x, y))",
+    "bits(dot(x, y))",
+    "bits(mix(x, y, 0.5))",
+    "packHalf2x16(vec2(x, y))",
+    "packSnorm4x8(vec4(x, y, 0, 1))",
+    "packUnorm2x16(vec2(x, y))",
+    "bits(unpackUnorm4x8(u).z)",
+    "bits(inverse(mat2(2, x, 0, 4))[0][1])",
+    "bits(determinant(mat2(x, y, 1, 2)))",
+    "bits(transpose(mat2x3(x))[1][1])",
+    "bits(matrixCompMult(mat2(x), mat2(y))[1][1])",
+    "bits((mat2(x) / 2.0 - mat2(y))[1][1])",
+    "bits((-mat2(x))[0][0])",
+    "bits((vec2(x, y) * mat2(1, 2, 3, 4)).y)",
+    "vec3(x, y, 1)[u % 3] > 0",
+    "any(notEqual(ivec2(i, 1), ivec2(j, 1)))",
+    "(i < 0) ^^ (j < 0)",
+    "ivec2(i, j) == ivec2(j, i)",
+];
+
+#[test]
+#[ignore = "needs lavapipe"]
+fn glsl_expressions_through_wgsl_compute_the_same() {
+    let integers =
+        [1_103_515_245, -7, 0, 12, i32::MAX, -1_103_515_245, 0x7f80_0000, 0x7fc0_0001_i32].map(i32::cast_unsigned);
+    let mut gpu = Gpu::open().unwrap();
+    let differing = EXPRESSIONS.iter().filter_map(|expression| {
+        let text = format!(
+            "#define bits floatBitsToUint
+             layout(binding = 0) buffer Values {{ uint values[]; }};
+             void main() {{
+                 uint at = gl_GlobalInvocationID.x, u = values[at], v = uint[](10, -3, 0x7ffffff1)[at % 3];
+                 int i = int(u), j = int(v), exponent;
+                 float x = float[](2.5, -1.75, 6, -0.5)[at % 4], y = float[](0.5, -4, 2)[at % 3], whole;
+                 values[at] = uint({expression});
+             }}"
+        );
+        let shader = Glsl(Compute, &text);
+        let input = integers.repeat(3);
+        let mut run =
+            |spirv: &[u32]| gpu.compute(Shader { spirv, entry: "main" }, 24, &[Binding::Storage(&input)]).unwrap();
+        match shader.try_to(Emit::Wgsl, &[]) {
+            Ok(wgsl) => (run(&Wgsl(&wgsl.files[0].1).spirv()) != run(&shader.spirv())).then(|| expression.to_string()),
+            Err(refusal) => Some(format!("{expression}: {refusal}")),
+        }
+    });
+
+    assert_eq!(differing.collect::<Vec<_>>(), [""; 0]);
+}

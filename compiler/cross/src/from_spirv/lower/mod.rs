@@ -1,7 +1,10 @@
 //! Rewrites SPIR-V that WGSL or OpenGL could express, but that the translators do not read.
 
+mod arithmetic;
 mod constants;
 mod images;
+mod lookups;
+mod shapes;
 mod statements;
 mod varyings;
 
@@ -11,7 +14,7 @@ use rspirv::{
     binary::Assemble,
     dr::{Block, Function, Instruction, Module, Operand},
 };
-use spirv::{Decoration, FunctionControl, Op, Word};
+use spirv::{Decoration, ExecutionMode, FunctionControl, Op, Word};
 use std::collections::HashMap;
 
 pub struct Editor {
@@ -41,6 +44,10 @@ impl Editor {
 
     pub fn uses_decoration(&self, decoration: Decoration) -> bool {
         self.module.annotations.iter().any(|annotation| annotation.operands.contains(&Operand::Decoration(decoration)))
+    }
+
+    pub fn uses_mode(&self, mode: ExecutionMode) -> bool {
+        self.module.execution_modes.iter().any(|found| found.operands.contains(&Operand::ExecutionMode(mode)))
     }
 
     fn new_id(&mut self) -> Word {
@@ -140,6 +147,10 @@ fn with_loadable_modes(words: &[u32]) -> Vec<u32> {
 
 fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
     Instruction::new(op, None, None, operands)
+}
+
+fn ids(ids: impl IntoIterator<Item = Word>) -> Vec<Operand> {
+    ids.into_iter().map(Operand::IdRef).collect()
 }
 
 fn first_id(instruction: &Instruction) -> Option<Word> {

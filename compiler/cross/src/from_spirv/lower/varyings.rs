@@ -7,7 +7,7 @@ use spirv::{Decoration, Op, StorageClass, Word};
 use std::collections::{HashMap, HashSet};
 
 /// Where the next part of a composite goes.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Place {
     name: String,
     location: u32,
@@ -27,7 +27,7 @@ impl Editor {
             self.module.types_global_values.iter().filter_map(|i| self.composite_varying(i)).collect();
         let mut flattened = HashMap::new();
         for &(variable, class, ty) in &composites {
-            let mut place = Place { name: String::new(), location: 0, decorations: Vec::new() };
+            let mut place = Place::default();
             self.refine(&mut place, &[Operand::IdRef(variable)]);
             flattened.insert(variable, (class, self.flatten(ty, class, &mut place)));
         }
@@ -35,6 +35,19 @@ impl Editor {
         for index in 0..self.module.entry_points.len() {
             self.wrap_entry_point(index, &flattened);
         }
+    }
+
+    /// The class and location of each varying with this decoration, once they are flat.
+    pub fn varyings_with(&self, decoration: Decoration) -> Vec<(StorageClass, u32)> {
+        let varying = |variable: &Instruction| {
+            let (&Operand::StorageClass(class), id) = variable.operands.first().zip(variable.result_id)? else {
+                return None;
+            };
+            let mut place = Place::default();
+            self.refine(&mut place, &[Operand::IdRef(id)]);
+            place.decorations.contains(&vec![Operand::Decoration(decoration)]).then_some((class, place.location))
+        };
+        self.module.types_global_values.iter().filter_map(varying).collect()
     }
 
     /// The id, class and type of a variable that needs flattening.
