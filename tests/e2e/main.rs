@@ -7,6 +7,7 @@ mod diagnostics;
 mod faults;
 mod freshness;
 mod inspecting;
+mod large_headers;
 mod library;
 mod limits;
 mod packages;

@@ -2,6 +2,7 @@
 //!
 //! Invariant: each look-up is asked of [`Sources`] once, so preprocessing and compiling see the same text.
 
+use super::folds::Folds;
 use crate::ffi::glslang::{Include, Included};
 use shaderd_model::{FileId, Lookup, Options, Origin, Search, SourceFile, Sources, Toolchain};
 use std::collections::HashMap;
@@ -11,6 +12,8 @@ pub struct Includes {
     answers: HashMap<Lookup, Result<Option<SourceFile>, String>>,
     /// The files being read, outermost first.
     open: Vec<FileId>,
+    /// `None` where glslang must read the files as they are.
+    folds: Option<Folds>,
     toolchain: Toolchain,
     has_real_names: bool,
     max_depth: usize,
@@ -22,10 +25,16 @@ impl Includes {
             files: vec![main],
             answers: HashMap::new(),
             open: Vec::new(),
+            folds: (!options.output_names_files()).then(Folds::default),
             toolchain: options.glsl.toolchain,
             has_real_names: options.output_names_files(),
             max_depth,
         }
+    }
+
+    /// False if nothing was folded, so that another pass would go as the last one did.
+    pub fn stop_folding(&mut self) -> bool {
+        self.folds.take().is_some_and(|folds| !folds.is_empty())
     }
 
     pub fn any_directive(&self) -> bool {
@@ -63,6 +72,9 @@ impl Includes {
             if let Some(reason) = refusal.take() {
                 return Err(reason);
             }
+            if let Some(stretch) = self.folds.as_ref().and_then(|folds| folds.unfold(include.name)) {
+                return stretch;
+            }
             if too_deep {
                 // glslang carries on after errors, which in a cycle with two branches would take for ever.
                 return Ok((include.includer.to_owned(), "".into()));
@@ -70,7 +82,9 @@ impl Includes {
             too_deep = include.depth > self.max_depth;
             let result = if too_deep { Err(self.depth_error()) } else { self.resolve(&include, sources) };
             refusal = result.as_ref().err().filter(|_| include.quoted).cloned();
-            result.map(|file| (file.name, file.text))
+            let file = result?;
+            let text = self.folds.as_mut().map_or(file.text.clone(), |folds| folds.fold(&file));
+            Ok((file.name, text))
         })
     }
 

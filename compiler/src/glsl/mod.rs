@@ -1,6 +1,7 @@
 //! GLSL through glslang, with the bytes that glslc or glslang's own program gives.
 
 mod dialect;
+mod folds;
 mod includes;
 mod log;
 mod preprocessed;
@@ -112,7 +113,13 @@ impl<'a> Glsl<'a> {
 
     fn preprocess(&mut self, stage: Option<Stage>, sources: &mut dyn Sources) -> Run {
         let shader: Shader = settings::shader(&self.main, &self.preamble, stage.unwrap_or(Stage::Vertex), self.options);
-        self.includes.serve(sources, |include| shader.preprocess(include))
+        loop {
+            let run = self.includes.serve(sources, |include| shader.preprocess(include));
+            // Folding may be the cause of a message, as where a shader turns `#include` off.
+            if (run.succeeded && run.log.is_empty()) || !self.includes.stop_folding() {
+                return run;
+            }
+        }
     }
 
     fn diagnostics(&self, run: &Run) -> Vec<Diagnostic> {
