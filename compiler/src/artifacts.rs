@@ -22,7 +22,6 @@ pub struct Artifacts {
     pub files: Vec<Artifact>,
     /// An error for each output that could not be made. The others stand.
     pub refusals: Vec<String>,
-    pub interface: [u8; 32],
     pub caveats: Caveats,
 }
 
@@ -32,12 +31,14 @@ pub struct Artifact {
     pub kind: Emit,
     /// Set where a target needs one file for each of several entry points.
     pub entry: Option<String>,
+    /// The module's interface hash. That of a translation also covers its slots and names.
+    pub interface: [u8; 32],
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
 
 impl Artifact {
-    pub(crate) fn new(kind: Emit, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { kind, entry: None, bytes: bytes.into() }
+    pub(crate) fn new(kind: Emit, interface: [u8; 32], bytes: impl Into<Vec<u8>>) -> Self {
+        Self { kind, entry: None, interface, bytes: bytes.into() }
     }
 }

@@ -37,12 +37,12 @@ pub fn finish(
     let mut reflection = shaderd_reflect::reflect(&module.words, optimized.as_deref())
         .map_err(|error| Diagnostic::error(format!("the module cannot be read: {error}")))?;
 
-    let spirv = Artifact::new(Emit::Spirv, bytemuck::cast_slice(delivered));
-    let mut artifacts =
-        Artifacts { files: vec![spirv], refusals: Vec::new(), interface: reflection.interface_hash, caveats };
+    let interface = reflection.interface_hash;
+    let spirv = Artifact::new(Emit::Spirv, interface, bytemuck::cast_slice(delivered));
+    let mut artifacts = Artifacts { files: vec![spirv], refusals: Vec::new(), caveats };
     if options.emit.contains(&Emit::Assembly) {
         match toolbox.disassemble(delivered) {
-            Ok(text) => artifacts.files.push(Artifact::new(Emit::Assembly, text)),
+            Ok(text) => artifacts.files.push(Artifact::new(Emit::Assembly, interface, text)),
             Err(reason) => artifacts.refusals.push(format!("cannot be disassembled: {reason}")),
         }
     }
@@ -57,8 +57,11 @@ pub fn finish(
         };
         match translation {
             Ok(translation) => {
+                let mapped = blake3::keyed_hash(&interface, translation.mapping.to_string().as_bytes()).into();
                 let files = translation.files.into_iter();
-                artifacts.files.extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, text) }));
+                artifacts
+                    .files
+                    .extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, mapped, text) }));
                 reflection.targets.insert(target.name().to_owned(), translation.mapping);
             }
             Err(unsupported) => artifacts.refusals.push(unsupported.to_string()),
@@ -66,7 +69,7 @@ pub fn finish(
     }
 
     let json = serde_json::to_vec(&reflection).expect("reflection serialises");
-    artifacts.files.push(Artifact::new(Emit::Reflection, json));
+    artifacts.files.push(Artifact::new(Emit::Reflection, interface, json));
     Ok(artifacts)
 }
 
@@ -80,8 +83,10 @@ fn validate_and_optimize(
         Optimize::Performance => Some("-O"),
         Optimize::Size => Some("-Os"),
     };
+    let validate =
+        if options.debug >= DebugInfo::NonSemantic { Toolbox::validate_past_debug_info } else { Toolbox::validate };
     let reader = match (options.validate, level) {
-        (true, _) => toolbox.validate(words).map_err(|reason| invalid("the compiled module", &reason))?,
+        (true, _) => validate(toolbox, words).map_err(|reason| invalid("the compiled module", &reason))?,
         (false, Some(_)) => Toolbox::reader_of(words),
         (false, None) => Reader::Bundled,
     };
@@ -103,7 +108,7 @@ fn validate_and_optimize(
     })?;
     match &optimized {
         Some(words) if options.validate => {
-            toolbox.validate(words).map_err(|reason| invalid("the optimised module", &reason))?;
+            validate(toolbox, words).map_err(|reason| invalid("the optimised module", &reason))?;
         }
         Some(_) => {}
         None => caveats.unoptimized = true,
@@ -113,5 +118,5 @@ fn validate_and_optimize(
 
 fn invalid(what: &str, reason: &str) -> Diagnostic {
     Diagnostic::error(format!("{what} is not valid SPIR-V: {}", reason.trim_end()))
-        .with_help("check the target with --target-env, or set SHADERD_VALIDATE=0 to have the module as it is")
+        .with_help("check the target with --target-env; for recent extensions, put a current spirv-val on PATH; or set SHADERD_VALIDATE=0 to have the module as it is")
 }

@@ -77,7 +77,7 @@ impl Run<'_> {
         let mut glsl = Glsl::new(self.main_file(), self.options, self.request.max_include_depth);
         if self.options.glsl.preprocess_only {
             let text = glsl.preprocessed_text(stage_by_name, self.host)?;
-            return Ok(Artifacts { files: vec![Artifact::new(Emit::Glsl, text)], ..Artifacts::default() });
+            return Ok(Artifacts { files: vec![Artifact::new(Emit::Glsl, [0; 32], text)], ..Artifacts::default() });
         }
 
         let Some(scan) = glsl.scan(stage_by_name, self.host)? else {

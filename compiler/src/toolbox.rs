@@ -75,6 +75,18 @@ impl<'a> Toolbox<'a> {
         }
     }
 
+    /// For glslang's non-semantic debug information, which no driver runs. The bundled tools predate some of it:
+    /// the validator refuses that, and the optimiser crashes on it.
+    pub fn validate_past_debug_info(&mut self, words: &[u32]) -> Result<Reader, String> {
+        match spirv_tools::validate(self.env, words) {
+            Ok(()) => Ok(Reader::Bundled),
+            Err(_) => match self.validate(&shaderd_reflect::without_debug_instructions(words))? {
+                Reader::Bundled | Reader::Users => Ok(Reader::Users),
+                Reader::Nobody => Ok(Reader::Nobody),
+            },
+        }
+    }
+
     /// Who can read a module that is not to be validated.
     pub fn reader_of(words: &[u32]) -> Reader {
         if spirv_tools::parses(words) { Reader::Bundled } else { Reader::Users }

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 /// The version of both `shaderd.toml` and the user's `config.toml`. A file that names none is version 1.
 const FORMAT_VERSION: u32 = 1;
 const MAX_BYTES: u64 = 16 << 20;
+/// What people write, and our word for it.
+const SYNONYMS: [(&str, &str); 4] = [("speed", "performance"), ("metal", "msl"), ("spv", "spirv"), ("out", "output")];
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.one_line())]
@@ -22,6 +24,11 @@ impl Error {
 
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
+        self
+    }
+
+    pub(crate) fn suggesting<'a>(mut self, wrong: &str, names: impl Iterator<Item = &'a str>) -> Self {
+        self.0.help = nearest(wrong, names).map(|right| format!("did you mean `{right}`?"));
         self
     }
 }
@@ -77,14 +84,11 @@ impl Document {
         // Serde words these as: unknown key `wrong`, expected one of `right`, `other`.
         let mut names = message.split('`').skip(1).step_by(2);
         let wrong = names.next().filter(|_| message.starts_with("unknown "));
-        let nearest = wrong.and_then(|wrong| nearest(wrong, names));
         let error = self.error(cause.span().unwrap_or_default(), &message);
         let is_translation_key = |wrong: &str| TranslationOptions::SETTINGS.iter().any(|(name, ..)| *name == wrong);
-        match nearest {
-            Some(_) if wrong.is_some_and(is_translation_key) => {
-                error.with_help("this key belongs in a `[translation]` table")
-            }
-            Some(right) => error.with_help(format!("did you mean `{right}`?")),
+        match wrong {
+            Some(wrong) if is_translation_key(wrong) => error.with_help("this key belongs in a `[translation]` table"),
+            Some(wrong) => error.suggesting(wrong, names),
             None if message.contains("map, expected a sequence") => {
                 error.with_help("write the heading in double brackets, as `[[group]]`")
             }
@@ -95,7 +99,13 @@ impl Document {
     }
 }
 
-pub fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let likeness = |name: &str| strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase());
-    names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+/// `None` if no name is near enough to have been meant.
+fn nearest<'a>(wrong: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = wrong.to_lowercase();
+    let likeness = |name: &str| match name.to_lowercase() {
+        name if SYNONYMS.contains(&(&wrong, &name)) => 1.0,
+        name if wrong.len() > 2 && name.ends_with(&wrong) => 0.9,
+        name => strsim::jaro_winkler(&wrong, &name),
+    };
+    names.filter(|name| likeness(name) > 0.7).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

@@ -17,7 +17,7 @@ pub use document::Error;
 pub use layer::join;
 pub use naming::{MANIFEST_NAME, language_of};
 pub use paths::DaemonPaths;
-pub use pipelines::Pipeline;
+pub use pipelines::{Pairing, Pipeline};
 pub use plan::{Plan, PlanOptions, check_inside};
 pub use project::{DEFAULT_OUTPUT, PROJECT_FILE, STARTER_PROJECT};
 pub use settings::Settings;

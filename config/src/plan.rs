@@ -4,7 +4,7 @@ use crate::document::Error;
 use crate::layer::{Stack, join};
 use crate::naming::language_or_glsl;
 use crate::pipelines::{Pipeline, pipelines};
-use crate::project::{DEFAULT_OUTPUT, Group, Patterns, Project};
+use crate::project::{DEFAULT_OUTPUT, Group, PROJECT_FILE, Patterns, Project};
 use crate::unit::Unit;
 use crate::variants::Variant;
 use crate::walk::{Listing, walk};
@@ -58,9 +58,16 @@ impl Plan {
         // A group that names a stage makes shaders of the files that it lists, whatever their names.
         let staged: Vec<_> = project.groups.iter().filter(|group| group.layer.stage.is_some()).collect();
         let takes_any_name = |path: &Path| staged.iter().any(|group| group.sources.is_match(project.prefix.join(path)));
-        let Listing { mut files, folders, links, mut ignored } = walk(&real, real_output.as_deref(), &takes_any_name)?;
-        let doubts = project.unmatched_patterns(&files);
+        let Listing { mut files, folders, links, mut ignored, inner_projects } =
+            walk(&real, real_output.as_deref(), &takes_any_name)?;
+        let mut doubts = project.unmatched_patterns(&files);
         ignored += files.extract_if(.., |path| !project.takes(path)).count();
+
+        let overruled = inner_projects.iter().filter(|inner| files.iter().any(|file| file.starts_with(inner)));
+        doubts.extend(overruled.map(|inner| {
+            let file = join(folder, &inner.join(PROJECT_FILE));
+            format!("{} has no effect on this build; exclude its folder here, and build that by itself", file.display())
+        }));
 
         let units = expand(&project, files, options)?;
         check_outputs(&units, folder, real_output.is_some_and(|output| output == real))?;
@@ -102,7 +109,7 @@ impl Plan {
             ..options.flags.clone()
         };
         let stack = stack.with_flags(&flags).map_err(|reason| Error::new(file, reason))?;
-        Ok(Unit::new(file, "", stack))
+        Ok(Unit::new(file, &Variant::default(), stack))
     }
 }
 
@@ -127,9 +134,11 @@ impl Project {
             .iter()
             .chain(self.groups.iter().map(|group| &group.sources))
             .filter(|_| self.prefix.as_os_str().is_empty());
-        let unmatched = sets.filter(|patterns| !files.iter().any(|file| patterns.is_match(file)));
+        let unmatched = sets.flat_map(|patterns| patterns.unmatched(files));
         unmatched
-            .map(|patterns| self.document.error(patterns.span.clone(), "these `sources` match no shader").to_string())
+            .map(|span| {
+                self.document.error(span, "this pattern of `sources` matches no shader that is not ignored").to_string()
+            })
             .collect()
     }
 
@@ -193,7 +202,7 @@ fn expand(project: &Project, files: Vec<PathBuf>, options: PlanOptions) -> Resul
         if !shared.contains_key(&groups) {
             let base = project.stack(&groups, options);
             let members = || groups.iter().map(|&index| &project.groups[index]);
-            let plain = (declared(&groups) == 0).then(|| Variant { name: String::new(), layer: Default::default() });
+            let plain = (declared(&groups) == 0).then(Variant::default);
             let expanded: Vec<_> =
                 members().flat_map(|group| &group.matrix).flat_map(|matrix| matrix.expand()).collect();
             let recipes =
@@ -212,7 +221,7 @@ fn expand(project: &Project, files: Vec<PathBuf>, options: PlanOptions) -> Resul
                         .with(&variant.layer)
                         .with_flags(options.flags)
                         .map_err(|reason| Error::new(&source, reason))?;
-                    Ok(Unit::new(&source, &variant.name, stack))
+                    Ok(Unit::new(&source, variant, stack))
                 });
             shared.insert(groups.clone(), recipes.collect::<Result<_, Error>>()?);
         }

@@ -10,6 +10,8 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use shaderd_protocol::WirePath;
 use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use toml::Spanned;
@@ -43,12 +45,25 @@ pub struct PipelineTable {
 #[derive(Default)]
 pub struct Patterns {
     set: GlobSet,
-    pub span: std::ops::Range<usize>,
+    /// Of each pattern, which is two globs of the set.
+    spans: Vec<Range<usize>>,
 }
 
 impl Patterns {
     pub fn is_match(&self, path: impl AsRef<Path>) -> bool {
         self.set.is_match(path)
+    }
+
+    /// Where the patterns stand that match none of `files`.
+    pub fn unmatched(&self, files: &[PathBuf]) -> Vec<Range<usize>> {
+        let mut left: BTreeMap<_, _> = self.spans.iter().cloned().enumerate().collect();
+        for file in files {
+            if left.is_empty() {
+                break;
+            }
+            self.set.matches(file).into_iter().for_each(|glob| _ = left.remove(&(glob / 2)));
+        }
+        left.into_values().collect()
     }
 }
 
@@ -78,9 +93,12 @@ impl Project {
     /// The `shaderd.toml` in `folder`, or else the nearest above it, and how many levels up it is.
     pub fn locate(folder: &Path) -> Option<(usize, PathBuf)> {
         // Anyone can leave a file in a shared folder such as /tmp.
-        let has_same_owner = |file: std::fs::Metadata| folder.metadata().is_ok_and(|folder| folder.uid() == file.uid());
+        let is_planted = |path: &Path, file: Metadata| {
+            let is_shared = path.with_file_name("").metadata().is_ok_and(|holder| holder.mode() & 0o002 != 0);
+            is_shared && folder.metadata().is_ok_and(|folder| folder.uid() != file.uid())
+        };
         let mut candidates = folder.ancestors().map(|ancestor| ancestor.join(PROJECT_FILE)).enumerate();
-        candidates.find(|(depth, path)| path.metadata().is_ok_and(|file| *depth == 0 || has_same_owner(file)))
+        candidates.find(|(depth, path)| path.metadata().is_ok_and(|file| *depth == 0 || !is_planted(path, file)))
     }
 
     /// Relative paths start at `base`.
@@ -168,5 +186,5 @@ fn glob_set(patterns: &Globs, document: &Document) -> Result<Patterns, Error> {
         }
     }
     let set = set.build().map_err(|error| Error::new(&document.path, error))?;
-    Ok(Patterns { set, span: patterns.first().map(Spanned::span).unwrap_or_default() })
+    Ok(Patterns { set, spans: patterns.iter().map(Spanned::span).collect() })
 }

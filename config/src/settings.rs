@@ -89,7 +89,7 @@ impl Settings {
 #[serde(untagged, expecting = "expected text, a number, true or false")]
 enum Value {
     Scalar(Scalar),
-    Table(BTreeMap<String, String>),
+    Table(BTreeMap<String, Scalar>),
 }
 
 #[derive(Default)]
@@ -119,9 +119,8 @@ impl Source {
         source.document = document;
         let known = || KEYS.into_iter().chain(["version", "credentials"]);
         if let Some(key) = source.file.keys().find(|key| known().all(|name| name != key.get_ref())) {
-            let nearest = crate::document::nearest(key.get_ref(), known()).unwrap_or_default();
             let error = source.document.error(key.span(), format!("unknown key `{}`", key.get_ref()));
-            return Err(without_source_line(error).with_help(format!("did you mean `{nearest}`?")));
+            return Err(without_source_line(error).suggesting(key.get_ref(), known()));
         }
         Ok(source)
     }
@@ -155,7 +154,9 @@ impl Source {
             return Ok(None);
         };
         let mut credentials = match self.file.get("credentials") {
-            Some(Value::Table(table)) => table.clone(),
+            Some(Value::Table(table)) => {
+                table.iter().map(|(name, value)| (name.to_uppercase(), value.to_string())).collect()
+            }
             _ => BTreeMap::new(),
         };
         let variables =

@@ -1,6 +1,7 @@
 use crate::embed::c_header;
 use crate::layer::{Stack, join};
 use crate::naming::language_or_glsl;
+use crate::variants::Variant;
 use shaderd_protocol::model::{Caveats, Emit, Language};
 use shaderd_protocol::{Change, Hash, Job, JobResult, Message, Output, Recipe, watch::Built};
 use std::borrow::Cow;
@@ -15,6 +16,8 @@ pub struct Unit {
     pub source: PathBuf,
     /// Empty for the shader as it is.
     pub variant: String,
+    /// Whether the user named the variant.
+    pub is_named: bool,
     pub language: Language,
     pub recipe: Arc<Recipe>,
     /// The files to write.
@@ -22,11 +25,12 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub(crate) fn new(source: &Path, variant: &str, stack: Stack) -> Self {
+    pub(crate) fn new(source: &Path, variant: &Variant, stack: Stack) -> Self {
         let (recipe, emit) = (stack.recipe.into(), stack.emit.into());
         Self {
             source: source.to_owned(),
-            variant: variant.to_owned(),
+            variant: variant.name.clone(),
+            is_named: variant.is_named,
             language: language_or_glsl(source),
             recipe,
             emit,
@@ -69,7 +73,16 @@ impl Unit {
             });
             let hash = bytes.as_deref().filter(|_| kind == Emit::C).map_or(output.hash, blake3::hash);
             let warnings = if place == 0 && !result.has_errors() { &result.diagnostics[..] } else { &[] };
-            OutputFile { name, kind, entry: output.entry.clone(), hash, bytes, warnings, caveats: result.caveats }
+            OutputFile {
+                name,
+                kind,
+                entry: output.entry.clone(),
+                hash,
+                interface: output.interface,
+                bytes,
+                warnings,
+                caveats: result.caveats,
+            }
         };
         pairs.enumerate().map(file).collect()
     }
@@ -98,6 +111,7 @@ pub struct OutputFile<'a> {
     pub kind: Emit,
     pub entry: Option<String>,
     pub hash: Hash,
+    pub interface: Hash,
     /// `None` where the job did not ask for them.
     pub bytes: Option<Cow<'a, [u8]>>,
     /// A shader's warnings go with its first file.
@@ -115,6 +129,7 @@ impl OutputFile<'_> {
             entry: self.entry.clone(),
             output: (&self.name).into(),
             hash: self.hash.to_string(),
+            interface: self.interface.to_string(),
             change,
             diagnostics: self.warnings.to_vec(),
             caveats: self.caveats,

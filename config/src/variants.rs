@@ -1,6 +1,6 @@
 //! Expands a group's matrix and named variants.
 
-use crate::document::{Document, Error, nearest};
+use crate::document::{Document, Error};
 use crate::layer::{Layer, Scalar, table_with_layer};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -21,9 +21,12 @@ pub struct Matrix {
 
 table_with_layer!(NamedVariant { name: Option<Spanned<String>> });
 
+#[derive(Default)]
 pub struct Variant {
     /// Safe in a file name. Empty for the shader as it is.
     pub name: String,
+    /// By the user, and not by a matrix.
+    pub is_named: bool,
     pub layer: Layer,
 }
 
@@ -67,10 +70,8 @@ impl Matrix {
         for (name, value) in self.exclude.iter().flatten() {
             let error = |message: String| document.error(name.span(), message);
             let Some(axis) = axes.iter().find(|axis| axis.name == name.get_ref()) else {
-                let nearest = nearest(name.get_ref(), axes.iter().map(|axis| axis.name)).unwrap_or(ENTRY_AXIS);
-                return Err(
-                    error(format!("the matrix has no `{name}`")).with_help(format!("did you mean `{nearest}`?"))
-                );
+                return Err(error(format!("the matrix has no `{name}`"))
+                    .suggesting(name.get_ref(), axes.iter().map(|axis| axis.name)));
             };
             if !axis.values.contains(value) {
                 let values: Vec<_> = axis.values.iter().map(Scalar::to_string).collect();
@@ -120,7 +121,7 @@ fn variant(chosen: &[(&Axis, &Scalar)]) -> Variant {
             _ => Some(format!("{}-{value}", axis.name)),
         });
     }
-    Variant { name: parts.join(".").replace(|c| !is_name_character(c), "_"), layer }
+    Variant { name: parts.join(".").replace(|c| !is_name_character(c), "_"), is_named: false, layer }
 }
 
 fn is_name_character(c: char) -> bool {
@@ -135,6 +136,6 @@ impl NamedVariant {
             let error = document.error(name.span(), format_args!("`{name}` cannot be part of a file name"));
             return Err(error.with_help("use letters, digits, `_`, `-` and `.`"));
         }
-        Ok(Variant { name: name.get_ref().clone(), layer: table.get_ref().layer(root) })
+        Ok(Variant { name: name.get_ref().clone(), is_named: true, layer: table.get_ref().layer(root) })
     }
 }

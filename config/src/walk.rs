@@ -5,7 +5,7 @@
 
 use crate::document::Error;
 use crate::naming::{MANIFEST_NAME, language_of};
-use crate::project::DEFAULT_OUTPUT;
+use crate::project::{DEFAULT_OUTPUT, PROJECT_FILE};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use shaderd_protocol::model::Language;
 use std::collections::HashSet;
@@ -29,6 +29,8 @@ pub struct Listing {
     pub links: Vec<PathBuf>,
     /// Ignored shaders, and ignored folders, whose insides are not looked at.
     pub ignored: usize,
+    /// Folders below the walked one that have a `shaderd.toml`.
+    pub inner_projects: Vec<PathBuf>,
 }
 
 struct Walker<'a> {
@@ -66,6 +68,8 @@ fn outputs_listed_in(manifest: &Path) -> Vec<PathBuf> {
     #[derive(serde::Deserialize)]
     struct Manifest {
         outputs: Vec<Output>,
+        #[serde(default)]
+        leftovers: Vec<Output>,
     }
     #[derive(serde::Deserialize)]
     struct Output {
@@ -74,7 +78,7 @@ fn outputs_listed_in(manifest: &Path) -> Vec<PathBuf> {
     let text = manifest.is_file().then(|| std::fs::read(manifest).ok()).flatten().unwrap_or_default();
     serde_json::from_slice::<Manifest>(&text)
         .into_iter()
-        .flat_map(|manifest| manifest.outputs)
+        .flat_map(|manifest| manifest.outputs.into_iter().chain(manifest.leftovers))
         .map(|output| output.file)
         .collect()
 }
@@ -111,6 +115,9 @@ impl Walker<'_> {
         if has(MANIFEST_NAME) && real_chain.len() > 1 {
             self.generated
                 .extend(outputs_listed_in(&path.join(MANIFEST_NAME)).into_iter().map(|name| folder.join(name)));
+        }
+        if has(PROJECT_FILE) && real_chain.len() > 1 {
+            self.listing.inner_projects.push(folder.to_owned());
         }
         let rule_count = self.rules.len();
         if IGNORE_FILES.into_iter().any(has) {

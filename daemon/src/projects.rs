@@ -105,8 +105,8 @@ impl Projects {
     fn watch(&self, project: Project) -> io::Result<()> {
         let subscription = Subscription {
             version: watch::VERSION,
-            watch: project.folder.clone(),
-            working_dir: None,
+            watch: project.spelled,
+            working_dir: Some(project.working_dir),
             out: None,
             flags: project.flags,
             search_path: project.search_path,

@@ -27,6 +27,10 @@ function(shaderd_add_shaders name)
         message(FATAL_ERROR "shaderd_add_shaders(${name}): name the shaders after SOURCES")
     endif()
 
+    if(arg_FLAGS MATCHES "(^|;)--emit")
+        message(FATAL_ERROR "shaderd_add_shaders(${name}): FLAGS cannot hold --emit; use EMBED, or `shaderctl build`")
+    endif()
+
     if(NOT DEFINED arg_OUTPUT_DIRECTORY)
         set(arg_OUTPUT_DIRECTORY "${name}")
         get_property(has_several_configs GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
@@ -73,7 +77,7 @@ function(shaderd_add_shaders name)
             OUTPUT "${output}"
             ${make_folder}
             COMMAND "${SHADERCTL_EXECUTABLE}" compile "${source}" -o "${output}" --depfile "${output}.d"
-                    "${flags}" "${arg_FLAGS}"
+                    --embed-as "${relative}" "${flags}" "${arg_FLAGS}"
             DEPENDS "${source}" "${SHADERCTL_EXECUTABLE}"
             DEPFILE "${output}.d"
             COMMENT "Compiling shader ${relative}"

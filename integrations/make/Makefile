@@ -25,5 +25,6 @@ clean:
 
 -include $(addsuffix .d,$(MODULES) $(HEADERS))
 
-# An include that was deleted rebuilds its users, and does not stop Make.
+# An include or shaderd.toml that was deleted rebuilds its users, and does not stop Make.
 %.glsl: ;
+%.toml: ;

@@ -20,3 +20,10 @@ pub struct Flags {
     /// By the names in [`shaderd_model::TranslationOptions::SETTINGS`].
     pub translation: Vec<(String, String)>,
 }
+
+impl Flags {
+    /// Whether the command line had any. `validate` comes from the settings.
+    pub fn any_given(&self) -> bool {
+        *self != Self { validate: self.validate, ..Self::default() }
+    }
+}

@@ -94,14 +94,14 @@ pub struct JobResult {
     pub inputs: Vec<WirePath>,
     /// Paths that look-ups tried in vain. Filled with `inputs`.
     pub absent: Vec<WirePath>,
-    pub interface: [u8; 32],
+
     pub caveats: Caveats,
 }
 
 impl JobResult {
     pub fn without_outputs(outcome: Outcome, diagnostics: Vec<Message>) -> Self {
         let (outputs, inputs, absent) = Default::default();
-        Self { outcome, outputs, diagnostics, inputs, absent, interface: [0; 32], caveats: Caveats::default() }
+        Self { outcome, outputs, diagnostics, inputs, absent, caveats: Caveats::default() }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -123,6 +123,8 @@ pub struct Output {
     /// Set where a target needs one file for each of several entry points.
     pub entry: Option<String>,
     pub hash: Hash,
+    /// Equal where one output can replace another under the same layouts and slots.
+    pub interface: Hash,
     pub bytes: Option<ByteBuf>,
 }
 

@@ -64,6 +64,9 @@ pub enum ProjectRequest {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Project {
     pub folder: WirePath,
+    /// Where builds run, and how they spell the folder from there, which debug information holds.
+    pub working_dir: WirePath,
+    pub spelled: WirePath,
     pub flags: Flags,
     pub search_path: WirePath,
 }

@@ -90,6 +90,8 @@ pub struct Built {
     pub output: WirePath,
     /// BLAKE3 of the output, in hex.
     pub hash: String,
+    /// Stays the same across a `code` change.
+    pub interface: String,
     pub change: Change,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub diagnostics: Vec<Message>,

@@ -147,3 +147,23 @@ fn only_shaderctl_starts_at_a_function_other_than_main() {
 
     assert!(holds(&module, "start") && !holds(&module, "main"));
 }
+
+#[test]
+fn a_flag_can_give_the_glsl_version() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing(4001).replace("#version 450", "#pragma shader_stage(compute)"))]);
+
+    assert_eq!(stored(&module(&sandbox, "-V --glsl-version 460 a.comp")), 4001);
+    sandbox.glslang("-V a.comp").exits(2);
+    sandbox.glslang("-V --glsl-version 461 a.comp").exits(1).says(&["expected one of"]);
+}
+
+#[test]
+fn debug_information_that_only_the_bundled_validator_refuses_is_delivered() {
+    let sandbox = Sandbox::with(&[(
+        "a.comp",
+        &storing_k("layout(local_size_x = 64) in;\nlayout(constant_id = 0) const int K = 1;"),
+    )]);
+    for flags in ["-gV", "-gVS", "-gVS -Os"] {
+        assert!(holds(&module(&sandbox, &format!("-V {flags} a.comp")), "NonSemantic.Shader.DebugInfo"), "{flags}");
+    }
+}

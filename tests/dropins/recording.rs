@@ -40,7 +40,10 @@ fn a_list_warms_a_checkout_elsewhere_that_has_no_build_folder() {
     let second = checkout();
     second.write("calls.jsonl", first.read("calls.jsonl"));
 
-    assert_eq!(second.run("warm --json --commands calls.jsonl").ok().counts(), (4, 0));
+    assert_eq!(
+        second.ctl("warm --json --commands project/calls.jsonl").current_dir(second.home.path()).ran().ok().counts(),
+        (4, 0)
+    );
     build(&second);
 
     assert_eq!((second.counter("misses"), second.counter("hits_inputs")), (4, 5));

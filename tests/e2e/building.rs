@@ -216,7 +216,7 @@ fn sources_beside_another_builds_outputs_are_still_built() {
 #[test]
 fn what_looks_like_a_mistake_is_said() {
     let sandbox = Sandbox::with(&[("a.glsl", &storing(4001)), ("shaderd.toml", "[[group]]\nsources = [\"a.frg\"]")]);
-    sandbox.run("build").ok().says(&["shaderd.toml:2: these `sources` match no shader", "found no shader"]);
+    sandbox.run("build").ok().says(&["shaderd.toml:2: this pattern of `sources` matches no shader", "found no shader"]);
     sandbox.run("build --dry-run").ok().says(&["a.glsl is passed over: nothing names its stage"]);
 
     sandbox.write("b.wgsl", wgsl_storing(4001).replace("@compute", "@compte"));

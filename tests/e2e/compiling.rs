@@ -279,3 +279,43 @@ fn the_outputs_name_chooses_its_kind_and_no_input_is_overwritten() {
     sandbox.run("compile a.wgsl -o a.metal").ok();
     assert!(sandbox.text("a.metal").contains("kernel void"));
 }
+
+/// glslang alone gives 0, or whatever an earlier compile left in memory.
+#[test]
+fn a_constant_keeps_its_value_on_its_way_into_a_storage_only_type() {
+    let sandbox = Sandbox::new();
+    for (ty, constant, bits) in
+        [("float16_t", "2000", 2000_f32.to_bits()), ("uint16_t", "4001.5", 4001), ("int8_t", "97.0", 97)]
+    {
+        let source = format!(
+            "#version 450\n#extension GL_EXT_shader_16bit_storage : require\n#extension GL_EXT_shader_8bit_storage : require
+             layout(binding = 0) buffer Out {{ {ty} value; }};\nvoid main() {{ value = {ty}({constant}); }}"
+        );
+
+        let module = sandbox.ctl("compile - --stage comp -o -").fed(source.as_bytes()).ok().bytes;
+
+        assert!(instructions(&module).iter().any(|(opcode, operands)| *opcode == 43 && operands[2] == bits), "{ty}");
+    }
+}
+
+#[test]
+fn an_override_costs_no_unused_binding_and_leaves_no_decoy() {
+    let unused = "@group(0) @binding(3) var<uniform> idle: f32;\n@id(7) override k: u32 = 4001;\n";
+    let sandbox = Sandbox::with(&[("a.wgsl", &(unused.to_owned() + &wgsl_storing(0).replace("0u", "k")))]);
+
+    let bindings = &sandbox.run("reflect a.wgsl --json").ok().events()[0]["bindings"];
+    let text = sandbox.run("compile a.wgsl --emit wgsl -o -").ok().stdout;
+
+    assert_eq!((&bindings[1]["name"], &bindings[1]["used"]), (&"idle".into(), &false.into()));
+    assert!(text.contains("4001") && !text.contains("override"), "{text}");
+}
+
+#[test]
+fn an_embedded_array_can_be_named_after_a_path() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing(4001))]);
+
+    sandbox.run("compile a.comp -o a.h --embed-as sky/a.comp").ok();
+
+    assert!(sandbox.text("a.h").contains(" sky_a_comp_spv[]"));
+    sandbox.run("compile a.comp -o a.h --depfile a.h").exits(2).says(&["both an output and"]);
+}

@@ -52,6 +52,8 @@ fn a_wrong_key_or_value_is_an_error_with_its_line_and_the_nearest_name() {
         ("target-env = \"vulkan13\"", ":1", "did you mean `vulkan1.3`?"),
         ("stage = \"fragmnet\"", ":1", "did you mean `frag`?"),
         ("\n\nemit = [\"spriv\"]", ":3", "did you mean `spirv`?"),
+        ("optimize = \"speed\"", ":1", "did you mean `performance`?"),
+        ("target-env = \"1.2\"", ":1", "did you mean `vulkan1.2`?"),
         ("optimize = true", ":1", "`performance`"),
         ("flip-y = true", ":1", "[translation]"),
         ("[group]", ":1", "[[group]]"),
@@ -242,4 +244,15 @@ fn no_output_gets_a_name_that_would_mislead() {
 
     sandbox.run("build").exits(2).says(&["would both write a.wgsl.hi.main.glsl"]);
     sandbox.run("build --entry other").exits(2).says(&["`entry` is set both by a flag and by the variant `hi.main`"]);
+}
+
+#[test]
+fn what_has_no_effect_on_a_build_is_named() {
+    let sandbox = Sandbox::with(&[
+        ("shaderd.toml", "sources = [\n'lib',\n'b.cmop']"),
+        ("lib/shaderd.toml", "defines.K = 4002"),
+        ("lib/a.comp", &storing(4001)),
+    ]);
+
+    sandbox.run("build").ok().says(&["shaderd.toml:3: this pattern", "lib/shaderd.toml has no effect"]);
 }

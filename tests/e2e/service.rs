@@ -7,7 +7,7 @@ use std::os::unix::net::UnixDatagram;
 #[test]
 fn a_project_stays_warm_with_no_client_and_across_restarts() {
     let sandbox = Sandbox::with(&[("src/a.comp", &storing_k("#include <k.glsl>")), ("lib/k.glsl", "#define K 4001")]);
-    sandbox.run("project add src -O -I lib").ok();
+    sandbox.run("project add src -O -g -I lib").ok();
 
     for (value, misses) in [(4002, 2), (4003, 3)] {
         wait_until("the project to be warm", || sandbox.run("project list").ok().stdout.ends_with("src (warm)\n"));
@@ -15,7 +15,7 @@ fn a_project_stays_warm_with_no_client_and_across_restarts() {
         wait_until("the save to be compiled", || sandbox.counter("misses") == misses);
 
         assert!(!sandbox.exists("src/shaders-out"));
-        assert_eq!(sandbox.build("src -O -I lib --out out"), (0, 1));
+        assert_eq!(sandbox.build("src -O -g -I lib --out out"), (0, 1));
         sandbox.run("stop").ok();
     }
     sandbox.run("project remove src").ok().says(&["no projects"]);
@@ -25,8 +25,7 @@ fn a_project_stays_warm_with_no_client_and_across_restarts() {
 #[test]
 fn the_first_format_of_the_projects_file_still_opens() {
     let sandbox = Sandbox::with(&[("a.comp", &storing_k(""))]);
-    let project =
-        serde_json::json!({ "folder": sandbox.root, "flags": { "defines": { "K": "4001" } }, "search_path": "" });
+    let project = serde_json::json!({ "folder": sandbox.root, "working_dir": sandbox.root, "spelled": ".", "flags": { "defines": { "K": "4001" } }, "search_path": "" });
     sandbox.write("../cache/projects.json", format!("{{\"version\": 1, \"projects\": [{project}]}}"));
 
     wait_until("the project to be warm", || sandbox.run("project list").ok().stdout.ends_with("(warm)\n"));

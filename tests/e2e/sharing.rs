@@ -197,3 +197,20 @@ fn after_writing_five_times_the_cap_the_folder_is_near_the_cap() {
     let used: u64 = walkdir::WalkDir::new(&sandbox.cache).into_iter().flatten().map(blocks).sum();
     assert!((CAP / 4..=CAP * 12 / 10).contains(&used), "{used}");
 }
+
+#[test]
+fn warm_puts_back_what_the_store_has_expired() {
+    let store = tempfile::tempdir().unwrap();
+    let url = store.path().to_str().unwrap();
+    let writer = machine_on(url, None, true);
+    writer.run("warm src").ok().says(&["stored in the shared store"]);
+    let root = store.path().read_dir().unwrap().next().unwrap().unwrap().path();
+    std::fs::remove_dir_all(root.join("packs")).unwrap();
+
+    writer.run("warm src").ok();
+
+    let fresh = machine_on(url, None, false);
+    meet_store(&fresh);
+    assert_eq!(fresh.build("src"), (0, SHADERS));
+    fresh.run("warm src").ok().says(&["nothing uploaded"]);
+}

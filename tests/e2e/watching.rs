@@ -367,3 +367,43 @@ fn mends_a_deleted_output_folder_but_never_writes_through_a_link_in_its_place() 
     {}
     assert_eq!(sandbox.tree("outside").len(), 1);
 }
+
+#[test]
+fn half_written_wgsl_keeps_its_output_and_a_library_gives_it_up() {
+    let sandbox = Sandbox::with(&[("a.wgsl", &wgsl_storing(4001))]);
+    let (watch, _) = sandbox.watch("--out out");
+
+    for text in ["", "fn main() { half", &wgsl_storing(4002).replace("@compute @workgroup_size(1)", "compute")] {
+        sandbox.save("a.wgsl", text);
+
+        assert_eq!((digest(&watch.batch()), value_of(&sandbox, "a.wgsl")), (vec!["failed a.wgsl".to_owned()], 4001));
+    }
+    sandbox.run("build --out other").exits(1);
+    sandbox.save("a.wgsl", "fn helper() {}");
+    assert_eq!(digest(&watch.batch()), ["removed a.wgsl", "recovered a.wgsl"]);
+}
+
+#[test]
+fn a_shader_that_fails_from_the_start_stays_in_the_manifest() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing(4001))]);
+    sandbox.build("--out out");
+    let built = sandbox.tree("out");
+    sandbox.write("a.comp", "broken");
+
+    let (_watch, snapshot) = sandbox.watch("--out out");
+
+    assert_eq!(digest(&snapshot), ["failed a.comp"]);
+    assert!(sandbox.tree("out") == built);
+}
+
+#[test]
+fn a_target_that_missed_a_change_of_interface_is_told_of_it() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing(4001))]);
+    let (watch, _) = sandbox.watch("--bytes --emit spirv,wgsl");
+    let moved = storing(4001).replace("binding = 0", "binding = 5");
+
+    sandbox.save("a.comp", moved.replace("uint(K)", "uaddCarry(value, 1, value)"));
+    assert_eq!(digest(&watch.batch()), ["built a.comp interface", "failed a.comp"]);
+    sandbox.save("a.comp", moved);
+    assert_eq!(digest(&watch.batch()), ["built a.comp code", "built a.comp interface", "recovered a.comp"]);
+}

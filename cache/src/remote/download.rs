@@ -2,7 +2,7 @@
 //!
 //! Nothing here blocks its caller: work that must wait is left as a continuation for the thread that ends the wait.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::catalog::Catalog;
 use super::health::LOST_FOR;
 use super::layout::{self, Batch, Offer, ResultId};
-use super::{Remote, RemoteError};
+use super::{Remote, RemoteError, threads};
 use crate::entry::SET_CAPACITY;
 use crate::{BundleError, Key};
 
@@ -99,6 +99,25 @@ impl Remote {
 
     pub(super) fn has(&self, key: &Key, id: ResultId) -> bool {
         self.downloads.lock().batch_of(key, id).is_some()
+    }
+
+    /// Finds out which of the batches that the index lists for these results have expired since.
+    pub(super) fn notice_losses<'a>(
+        &self,
+        results: impl Iterator<Item = (&'a Key, ResultId)>,
+    ) -> Result<(), RemoteError> {
+        let downloads = self.downloads.lock();
+        let batches = results.flat_map(|(key, id)| downloads.results(key).filter(move |result| result.0 == id));
+        let objects = batches.flat_map(|(_, batch)| [(layout::MANIFESTS, batch.manifest), (layout::PACKS, batch.pack)]);
+        let objects = Vec::from_iter(objects.collect::<HashSet<_>>());
+        drop(downloads);
+        let found = threads::in_parallel(&objects, |(folder, hash)| self.link.exists(folder, &hash.to_string()));
+        for ((_, hash), exists) in objects.into_iter().zip(found) {
+            if !exists? {
+                self.downloads.lock().lost.insert(hash, Instant::now());
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn mark_restored(&self, hash: &Key) {

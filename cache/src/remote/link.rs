@@ -50,6 +50,14 @@ impl Link {
         Ok(checked.map_err(|error| self.report_unusable(error)).ok().flatten())
     }
 
+    pub fn exists(&self, folder: &str, name: &str) -> Result<bool, RemoteError> {
+        // No object is empty, so one that is there is too large at its first byte.
+        self.request(Access::Read, folder, |backend, folder| match backend.get(folder, name, 0) {
+            Err(RemoteError::TooLarge) => Ok(true),
+            reply => reply.map(|_| false),
+        })
+    }
+
     pub fn put(&self, folder: &str, name: &str, bytes: &[u8]) -> Result<(), RemoteError> {
         self.request(Access::Write, folder, |backend, folder| backend.put(folder, name, bytes))?;
         self.count(Traffic { bytes_uploaded: bytes.len() as u64, ..Traffic::default() });

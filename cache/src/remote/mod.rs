@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::Store;
+use crate::{Key, KeyBuilder, Store};
 use download::Downloads;
 pub use error::RemoteError;
 use link::Link;
@@ -32,6 +32,8 @@ use upload::Uploads;
 
 /// Each CI job may bring a new token, and so new settings. Beyond this many, unused ones are forgotten.
 const REMEMBERED_REMOTES: usize = 4;
+const STALL_REMEMBERED_MILLIS: u64 = 60_000;
+const AFTER_STALL: Duration = Duration::from_millis(50);
 
 /// The shared stores that requests have named. No thread or connection exists until one is used.
 pub struct Remotes {
@@ -79,13 +81,24 @@ impl Remotes {
     }
 
     /// Flushes all remotes at once. Call it before closing the store.
+    ///
+    /// Where each call has a daemon of its own, a store that stalls would hold up every one. So for
+    /// a while after one such wait, it is hardly waited for.
     pub fn flush(&self, deadline: Duration) -> Result<(), RemoteError> {
         let started = Instant::now();
-        let flushes: Vec<_> = self.known.lock().iter().map(Remote::start_flush).collect();
+        let flushes: Vec<_> =
+            self.known.lock().iter().map(|remote| (remote.stall_key(), remote.start_flush())).collect();
         let mut first_error = None;
-        for flush in flushes {
-            let result = flush.recv_timeout(deadline.saturating_sub(started.elapsed()));
-            first_error = first_error.or(result.unwrap_or(Err(RemoteError::TimedOut)).err());
+        for (stall_key, flush) in flushes {
+            let stalled_at =
+                self.store.get_private(&stall_key).and_then(|time| time.try_into().ok()).map(u64::from_le_bytes);
+            let has_stalled = stalled_at.is_some_and(|then| layout::now().abs_diff(then) < STALL_REMEMBERED_MILLIS);
+            let wait = if has_stalled { AFTER_STALL } else { deadline }.saturating_sub(started.elapsed());
+            let error = flush.recv_timeout(wait).unwrap_or(Err(RemoteError::TimedOut)).err();
+            if error == Some(RemoteError::TimedOut) && !has_stalled {
+                self.store.put_private(stall_key, &layout::now().to_le_bytes());
+            }
+            first_error = first_error.or(error);
         }
         first_error.map_or(Ok(()), Err)
     }
@@ -109,6 +122,10 @@ impl Remote {
     /// Ask again when that time is up: answers renew it, and zero means that it is time to compile.
     pub fn patience(&self, work: Duration) -> Duration {
         self.link.health.lock().patience(work)
+    }
+
+    fn stall_key(&self) -> Key {
+        KeyBuilder::new("shaderd remote stall v1").field(self.link.settings.url.as_bytes()).finish()
     }
 
     pub fn status(&self) -> RemoteStatus {

@@ -125,6 +125,7 @@ impl Remote {
         let (reply, listed) = mpsc::channel();
         self.after_listing(move |_, result| drop(reply.send(result)));
         listed.recv().unwrap_or(Err(RemoteError::TimedOut))?;
+        self.notice_losses(round.iter().map(|upload| (&upload.key, upload.id)))?;
         round.retain(|upload| !self.has(&upload.key, upload.id));
         if let Some(error) = self.link.health.lock().backing_off(Access::Write) {
             return if round.is_empty() { Ok(()) } else { Err(error) };

@@ -127,11 +127,14 @@ pub struct Warm {
     /// Take only the Ith of N even shares of the jobs
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<(usize, usize)>,
-    /// Warm the commands that the drop-ins recorded with SHADERD_RECORD, in the checkout at DIR
+    /// Warm the commands that the drop-ins recorded with SHADERD_RECORD
     #[arg(long, value_name = "FILE")]
     pub commands: Option<PathBuf>,
+    /// The folder of shaders, or the checkout that the commands run in [default: ., or the folder of FILE]
+    #[arg(value_name = "DIR")]
+    pub folder: Option<PathBuf>,
     #[command(flatten)]
-    pub folder: Folder,
+    pub flags: CompileFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -152,6 +155,9 @@ pub struct Compile {
     /// Write the output's dependencies there, for Make or Ninja
     #[arg(long, value_name = "FILE")]
     pub depfile: Option<PathBuf>,
+    /// With --emit c alone, name the array after this path: sky/dome.frag gives sky_dome_frag_spv [default: the output's name]
+    #[arg(long, value_name = "PATH")]
+    pub embed_as: Option<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
 }

@@ -1,17 +1,17 @@
 //! `shaderctl build`.
 
 use super::arguments::Build;
-use super::outputs::{Outputs, hex};
+use super::outputs::Outputs;
 use super::report::{Reporter, shader_name};
 use super::{App, Success};
 use crate::error::Result;
 use crate::files::{Entry, OutputFolder, read_regular};
 use crate::link::unexpected_reply;
 use serde_json::json;
-use shaderd_config::{Plan, Unit};
+use shaderd_config::{Pairing, Pipeline, Plan, Unit};
 use shaderd_protocol::model::{Emit, Language};
 use shaderd_protocol::watch::{Built, Failed, Summary};
-use shaderd_protocol::{ByteBuf, Change, Job, JobResult, Reply, Request, WirePath};
+use shaderd_protocol::{ByteBuf, Change, Job, JobResult, Message, Reply, Request, WirePath};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// What a build has gathered so far.
@@ -20,6 +20,7 @@ struct Progress<'a> {
     outputs: Outputs,
     summary: Summary,
     written: usize,
+    unwritable: usize,
     /// The hash of each unit's reflection, by its place in the plan.
     reflections: Vec<Option<String>>,
     failed: HashSet<usize>,
@@ -37,9 +38,10 @@ impl App {
         let folder = OutputFolder::new(plan.output_dir.clone(), arguments.out.is_none().then(|| plan.folder.clone()));
         let mut progress = Progress {
             plan: &plan,
-            outputs: Outputs::new(folder, self.report.is_json().then(|| self.client.sibling())),
+            outputs: Outputs::new(folder, plan.folder.clone(), self.report.is_json().then(|| self.client.sibling())),
             summary: Summary { passed_over: plan.ignored, ..Summary::default() },
             written: 0,
+            unwritable: 0,
             reflections: vec![None; plan.units.len()],
             failed: HashSet::new(),
             inputs: BTreeSet::new(),
@@ -52,7 +54,7 @@ impl App {
         let is_saved = progress.failed.is_empty() && progress.outputs.manifest.is_saved(&progress.outputs.folder);
         if !is_saved || !plan.pipelines.is_empty() {
             self.complete_manifest(&mut progress)?;
-            self.check_pipelines(&mut progress)?;
+            plan.pipelines.iter().try_for_each(|pipeline| self.check_pipeline(pipeline, &mut progress))?;
             progress.outputs.manifest.save(&mut progress.outputs.folder)?;
         }
         if arguments.list_inputs {
@@ -70,24 +72,19 @@ impl App {
         let success = summary.failed == 0;
         let summary = Summary { out: Some((&plan.output_dir).into()), ..summary };
         self.report.summary(summary, format_args!("; {written} written to {}", plan.output_dir.display()))?;
-        Ok(success)
+        match progress.unwritable {
+            0 => Ok(success),
+            count => Err(format!("{count} of the outputs could not be written").into()),
+        }
     }
 
     /// Adds the outputs that failed shaders left, and the reflection of those that did not change.
     fn complete_manifest(&mut self, progress: &mut Progress) -> Result<()> {
         let Progress { plan, outputs, reflections, failed, .. } = progress;
-        let mut earlier = std::mem::take(outputs.earlier());
         let failed: HashSet<_> =
             failed.iter().map(|&index| (&plan.units[index].source, &plan.units[index].variant)).collect();
-        for (name, entry) in
-            earlier.entries.into_iter().filter(|(_, entry)| failed.contains(&(&entry.source.0, &entry.variant)))
-        {
-            if outputs.folder.holds(&entry) {
-                outputs.manifest.entries.entry(name).or_insert(entry);
-            }
-        }
+        outputs.carry_over(|entry| failed.contains(&(&entry.source.0, &entry.variant)));
         let manifest = &mut outputs.manifest;
-        manifest.reflections.append(&mut earlier.reflections);
 
         let by_hash = reflections.iter().enumerate().filter_map(|(index, hash)| Some((hash.as_ref()?, index)));
         let lacking: BTreeMap<_, _> = by_hash.filter(|(hash, _)| !manifest.reflections.contains_key(*hash)).collect();
@@ -102,31 +99,38 @@ impl App {
         })
     }
 
-    fn check_pipelines(&mut self, progress: &mut Progress) -> Result<()> {
+    fn check_pipeline(&mut self, pipeline: &Pipeline, progress: &mut Progress) -> Result<()> {
         let plan = progress.plan;
+        let Pairing { combinations, unpaired } = pipeline.pair(&plan.units, |unit| &progress.reflections[unit]);
+        let title = if pipeline.name.is_empty() { String::new() } else { format!("pipeline `{}`: ", pipeline.name) };
+        if let Some(unit) = unpaired.first().map(|&unit| &plan.units[unit]) {
+            let name = shader_name(&plan.source_path(unit), &unit.variant);
+            self.report
+                .notice(&format!("{title}{name} was paired with no variant of another stage, and so is not checked"))?;
+        }
         let stage = |&index: &usize| {
             let json = progress.outputs.manifest.reflections.get(progress.reflections[index].as_ref()?)?;
             Some((plan.source_path(&plan.units[index]), ByteBuf::from(json.get())))
         };
         let mut reported = HashSet::new();
-        // A stage that did not compile has had its own error.
-        for (pipeline, stages) in plan
-            .pipelines
-            .iter()
-            .filter_map(|pipeline| Some((pipeline, pipeline.units.iter().map(stage).collect::<Option<_>>()?)))
-        {
+        for units in combinations {
+            // A stage that did not compile has had its own error.
+            let Some(stages) = units.iter().map(stage).collect() else { continue };
             let Reply::Mismatches(mut diagnostics) = self.client.call(&Request::CheckPipeline(stages))? else {
                 return Err(unexpected_reply());
             };
             diagnostics.retain(|mismatch| reported.insert(mismatch.message.clone()));
             let Some(source) = diagnostics.first().map(|first| first.file.clone()) else { continue };
-            for mismatch in diagnostics.iter_mut().filter(|_| !pipeline.name.is_empty()) {
-                mismatch.message = format!("pipeline `{}`: {}", pipeline.name, mismatch.message);
+            let variants = units.iter().map(|&index| &plan.units[index]).filter(|unit| !unit.variant.is_empty());
+            let names: Vec<_> = variants.clone().map(|unit| shader_name(&unit.source, &unit.variant)).collect();
+            for mismatch in &mut diagnostics {
+                mismatch.message.insert_str(0, &title);
+                mismatch.help = (!names.is_empty()).then(|| format!("the variants checked are {}", names.join(", ")));
             }
             let variant =
-                pipeline.units.iter().map(|&index| &plan.units[index].variant).max().cloned().unwrap_or_default();
+                variants.filter(|unit| plan.source_path(unit) == source).map(|unit| unit.variant.clone()).next();
             progress.summary.failed += 1;
-            self.report.failed(Failed { source, variant, diagnostics })?;
+            self.report.failed(Failed { source, variant: variant.unwrap_or_default(), diagnostics })?;
         }
         Ok(())
     }
@@ -191,7 +195,6 @@ fn job_for(plan: &Plan, unit: &Unit) -> Job {
 impl Progress<'_> {
     fn take(&mut self, index: usize, mut result: JobResult, report: &mut Reporter) -> Result<()> {
         let (plan, unit) = (self.plan, &self.plan.units[index]);
-        self.summary.count(&result);
         self.inputs.extend(result.inputs.drain(..));
         // A new file in one of these folders may shadow a header. Those above the project would hold too much.
         let searched = result.absent.iter().filter_map(|path| path.parent()?.canonicalize().ok());
@@ -206,6 +209,7 @@ impl Progress<'_> {
             self.outputs.manifest.add_reflection(hash.clone(), json);
         }
 
+        let mut write_errors = Vec::new();
         for file in unit.files(&result) {
             let entry = Entry {
                 source: (&unit.source).into(),
@@ -214,7 +218,7 @@ impl Progress<'_> {
                 entry: file.entry.clone(),
                 file: (&file.name).into(),
                 hash: file.hash.to_hex().to_string(),
-                interface: hex(result.interface),
+                interface: file.interface.to_hex().to_string(),
                 reflection: reflection.clone().unwrap_or_default(),
             };
             // Entry points' names join the file's only now, too late for the plan to have seen this.
@@ -226,7 +230,13 @@ impl Progress<'_> {
                 )
                 .into());
             }
-            let change = self.outputs.place(entry, file.bytes.as_deref())?;
+            let change = match self.outputs.place(entry, file.bytes.as_deref()) {
+                Ok(change) => change,
+                Err(error) => {
+                    write_errors.push(Message::error(plan.source_path(unit).0, error.to_string()));
+                    continue;
+                }
+            };
             self.written += usize::from(change != Change::None);
             if report.is_json() || !file.warnings.is_empty() {
                 report.built(Built {
@@ -236,6 +246,9 @@ impl Progress<'_> {
                 })?;
             }
         }
+        self.unwritable += write_errors.len();
+        result.diagnostics.extend(write_errors);
+        self.summary.count(&result);
         self.reflections[index] = reflection;
         if result.has_errors() {
             self.failed.insert(index);

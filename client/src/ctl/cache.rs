@@ -16,6 +16,11 @@ impl App {
         let (report, done) = match verb {
             CacheVerb::Export { file, project, flags } => {
                 let flags = self.flags(*flags)?;
+                if project.is_none() && flags.any_given() {
+                    return Err("compile flags select the entries of one project; name it with --project"
+                        .to_owned()
+                        .into());
+                }
                 let plan =
                     project.map(|folder| Plan::for_folder(&folder, None, self.plan_options(&flags))).transpose()?;
                 let jobs = plan.map(|plan| {

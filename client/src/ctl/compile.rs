@@ -1,7 +1,7 @@
 //! `shaderctl compile`.
 
 use super::arguments::{Compile, Reading, SourceLanguage};
-use super::outputs::{change_from, hex};
+use super::outputs::change_from;
 use super::report::Format;
 use super::{App, Success};
 use crate::error::{Error, Result};
@@ -88,11 +88,17 @@ impl App {
         } else {
             named.clone()
         };
-        let naming = Unit { source: stem.file_name().unwrap_or_default().into(), ..unit.clone() };
+        let source = arguments.embed_as.clone().filter(|_| is_alone);
+        let naming =
+            Unit { source: source.unwrap_or_else(|| stem.file_name().unwrap_or_default().into()), ..unit.clone() };
         let files = unit.files_at(result, |kind, entry| naming.output_name(kind, entry));
         let paths: Vec<_> =
             files.iter().map(|file| if is_alone { named.clone() } else { named.with_file_name(&file.name) }).collect();
         paths.iter().chain(&arguments.depfile).try_for_each(|path| refuse_input(path, result))?;
+
+        if let Some(path) = arguments.depfile.as_ref().filter(|path| paths.contains(path)) {
+            return Err(format!("{} cannot be both an output and the dependency file", path.display()).into());
+        }
 
         // First, so that no new output ever stands beside an old list of its inputs.
         if let Some(path) = &arguments.depfile {
@@ -102,7 +108,7 @@ impl App {
             let bytes = file.bytes.as_deref().unwrap_or_default();
             let change = match self.report.is_json().then(|| read_regular(&path)).flatten() {
                 Some(old) if old == bytes => Change::None,
-                Some(old) => change_from(old, file.kind, &hex(result.interface), &mut self.client)?,
+                Some(old) => change_from(old, file.kind, &file.interface.to_string(), &mut self.client)?,
                 None => Change::New,
             };
             write_named(&path, bytes).map_err(Error::file("write", &path))?;

@@ -1,14 +1,18 @@
 //! Puts outputs in the output folder, keeps its manifest, and tells how each differs from the one that was there.
 
-use crate::error::Result;
-use crate::files::{Entry, Manifest, OutputFolder};
+use crate::error::{Error, Result};
+use crate::files::{Entry, Manifest, OutputFolder, Written};
 use crate::link::Client;
+use shaderd_config::{DEFAULT_OUTPUT, language_of};
 use shaderd_protocol::model::{Emit, Language, Options};
-use shaderd_protocol::{Change, Hash, Job, Outcome, Recipe};
+use shaderd_protocol::{Change, Job, Recipe};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Outputs {
     pub folder: OutputFolder,
+    /// The folder being built.
+    sources: PathBuf,
     pub manifest: Manifest,
     /// The manifest that was there, read only when needed.
     earlier: Option<Manifest>,
@@ -17,11 +21,11 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn new(folder: OutputFolder, inspector: Option<Client>) -> Self {
-        Self { folder, manifest: Manifest::default(), earlier: None, inspector }
+    pub fn new(folder: OutputFolder, sources: PathBuf, inspector: Option<Client>) -> Self {
+        Self { folder, sources, manifest: Manifest::default(), earlier: None, inspector }
     }
 
-    pub fn earlier(&mut self) -> &mut Manifest {
+    fn earlier(&mut self) -> &mut Manifest {
         self.earlier.get_or_insert_with(|| Manifest::load(&self.folder))
     }
 
@@ -31,12 +35,53 @@ impl Outputs {
         if let Some(bytes) = bytes {
             let old = self.folder.read(&entry.file);
             if old.as_deref() != Some(bytes) {
+                if old.is_some() && self.may_be_written_by_hand(&entry) {
+                    let reason =
+                        "shaderd did not write the file that is there; move it away, or choose another output folder";
+                    return Err(Error::file("write", &self.folder.root.join(&*entry.file))(std::io::Error::other(
+                        reason,
+                    )));
+                }
                 self.folder.write(&entry.file, bytes, old.is_some())?;
                 change = old.map_or(Ok(Change::New), |old| self.change_from(old, &entry))?;
             }
         }
         self.manifest.insert(entry);
         Ok(change)
+    }
+
+    /// For a text among the sources that no manifest lists.
+    fn may_be_written_by_hand(&mut self, entry: &Entry) -> bool {
+        if entry.target == Emit::Spirv || self.folder.root.ends_with(DEFAULT_OUTPUT) || self.manifest.lists(&entry.file)
+        {
+            return false;
+        }
+        let (Ok(outputs), Ok(sources)) = (self.folder.root.canonicalize(), self.sources.canonicalize()) else {
+            return false;
+        };
+        let could_be_source = language_of(&entry.file).is_some() && outputs.starts_with(&sources);
+        (could_be_source || sources.starts_with(&outputs)) && !self.earlier().lists(&entry.file)
+    }
+
+    /// Takes over what the earlier manifest knows of files that are still there: the last good outputs of
+    /// failing shaders, and those that nothing makes any more.
+    pub fn carry_over(&mut self, is_failing: impl Fn(&Entry) -> bool) {
+        let mut earlier = std::mem::take(self.earlier());
+        self.manifest.reflections.append(&mut earlier.reflections);
+        for (name, entry) in earlier.entries {
+            if self.manifest.entries.contains_key(&name) {
+                continue;
+            }
+            if is_failing(&entry) && self.folder.holds(&entry.file, &entry.hash) {
+                self.manifest.insert(entry);
+            } else {
+                earlier.leftovers.push(Written { file: entry.file, hash: entry.hash });
+            }
+        }
+        let Manifest { entries, leftovers, .. } = &mut self.manifest;
+        leftovers.append(&mut earlier.leftovers);
+        leftovers
+            .retain(|left| !entries.contains_key(left.file.as_os_str()) && self.folder.holds(&left.file, &left.hash));
     }
 
     fn change_from(&mut self, old: Vec<u8>, entry: &Entry) -> Result<Change> {
@@ -68,9 +113,9 @@ pub fn change_from(old: Vec<u8>, kind: Emit, interface: &str, client: &mut Clien
     let recipe = Recipe { options: Arc::new(Options { validate: false, ..Options::default() }), ..Recipe::default() };
     let job = Job { content: Some(old.into()), want: Vec::new(), ..Job::new("", language, recipe.into()) };
     let was = client.compile(job)?;
-    Ok(if was.outcome != Outcome::Failed && hex(was.interface) == interface { Change::Code } else { Change::Interface })
-}
-
-pub fn hex(bytes: [u8; 32]) -> String {
-    Hash::from_bytes(bytes).to_hex().to_string()
+    Ok(if was.output(Emit::Spirv).is_some_and(|was| was.interface.to_string() == interface) {
+        Change::Code
+    } else {
+        Change::Interface
+    })
 }

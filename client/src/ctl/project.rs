@@ -11,12 +11,15 @@ impl App {
     pub(super) fn project(&mut self, verb: ProjectVerb) -> Result<()> {
         let request = match verb {
             ProjectVerb::Add(folder) => {
-                let mut flags = self.flags_for_daemon(folder.flags)?;
+                let flags = self.flags_for_daemon(folder.flags)?;
                 // What is wrong is said now, while someone is listening.
                 Plan::for_folder(&folder.path, None, self.plan_options(&flags))?;
-                flags.include.iter_mut().for_each(|folder| folder.0 = self.client.working_dir.join(&folder.0));
+
                 let real = folder.path.canonicalize().map_err(Error::file("read", &folder.path))?;
-                if real.to_str().is_none() {
+                // A project that lies outside the working folder must outlast it.
+                let (working_dir, spelled) = (&self.client.working_dir, &folder.path);
+                let spelled = if real.starts_with(working_dir) { spelled } else { &real }.clone();
+                if [&real, working_dir, &spelled].iter().any(|path| path.to_str().is_none()) {
                     return Err(format!(
                         "{} cannot be saved as a project, since its path is not UTF-8; rename it",
                         real.display()
@@ -25,6 +28,8 @@ impl App {
                 }
                 ProjectRequest::Add(Box::new(Project {
                     folder: real.into(),
+                    working_dir: working_dir.into(),
+                    spelled: spelled.into(),
                     flags,
                     search_path: self.client.settings.request.search_path.clone(),
                 }))

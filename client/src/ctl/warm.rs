@@ -5,14 +5,15 @@ use super::{App, Success};
 use crate::error::Result;
 use shaderd_config::Plan;
 use shaderd_protocol::watch::{Failed, Summary};
-use shaderd_protocol::{Flags, Job, Request};
+use shaderd_protocol::{Job, Request};
 
 impl App {
     pub(super) fn warm(&mut self, arguments: Warm) -> Result<Success> {
-        let flags = self.flags(arguments.folder.flags)?;
-        let folder = arguments.folder.path;
+        let flags = self.flags(arguments.flags)?;
+        let beside_commands = || Some(self.client.working_dir.join(arguments.commands.as_ref()?).parent()?.to_owned());
+        let folder = arguments.folder.or_else(beside_commands).unwrap_or(".".into());
         let (jobs, passed_over) = match arguments.commands {
-            Some(_) if flags != (Flags { validate: flags.validate, ..Flags::default() }) => {
+            Some(_) if flags.any_given() => {
                 return Err("recorded commands carry their own flags; leave the compile flags out".to_owned().into());
             }
             Some(file) => (crate::dropin::recorded_jobs(&file, &folder, &self.client.settings)?, 0),
@@ -50,7 +51,13 @@ impl App {
         };
         let uploaded: Result<()> = upload();
         let success = summary.failed == 0;
-        self.report.summary(summary, "")?;
+        let place = match &self.client.settings.request.remote {
+            None => "; kept in this machine's cache",
+            Some(remote) if !remote.write => "; nothing uploaded, since SHADERD_REMOTE_WRITE is not 1",
+            Some(_) if uploaded.is_ok() => "; stored in the shared store",
+            Some(_) => "",
+        };
+        self.report.summary(summary, place)?;
         uploaded.map(|()| success)
     }
 }

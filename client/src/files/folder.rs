@@ -2,7 +2,7 @@
 //!
 //! Invariant: nothing is written or removed through a link below it, since a cloned project can hold links.
 
-use super::{Draft, Entry, read_regular};
+use super::{Draft, read_regular};
 use crate::error::{Error, Result};
 use shaderd_config::check_inside;
 use std::collections::HashSet;
@@ -25,8 +25,8 @@ impl OutputFolder {
     }
 
     /// Whether the file is still the one that was written.
-    pub fn holds(&self, entry: &Entry) -> bool {
-        self.read(&entry.file).is_some_and(|bytes| blake3::hash(&bytes).to_string() == entry.hash)
+    pub fn holds(&self, name: &Path, hash: &str) -> bool {
+        self.read(name).is_some_and(|bytes| blake3::hash(&bytes).to_string() == hash)
     }
 
     pub fn read(&self, name: &Path) -> Option<Vec<u8>> {

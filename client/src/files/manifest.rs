@@ -34,6 +34,14 @@ pub struct Manifest {
     /// By the file's name.
     pub entries: BTreeMap<std::ffi::OsString, Entry>,
     pub reflections: BTreeMap<String, Box<RawValue>>,
+    /// Outputs of earlier builds that are still there, and must not be taken for someone's own files.
+    pub leftovers: Vec<Written>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Written {
+    pub file: WirePath,
+    pub hash: String,
 }
 
 impl Manifest {
@@ -42,19 +50,25 @@ impl Manifest {
         #[derive(Deserialize)]
         struct File {
             outputs: Vec<Entry>,
+            #[serde(default)]
+            leftovers: Vec<Written>,
             reflections: BTreeMap<String, Box<RawValue>>,
         }
         let text = folder.read(MANIFEST_NAME.as_ref()).filter(|text| is_whole(text));
         let Some(file) = text.and_then(|text| serde_json::from_slice::<File>(&text).ok()) else {
             return Self::default();
         };
-        let mut manifest = Self { entries: BTreeMap::new(), reflections: file.reflections };
+        let mut manifest = Self { entries: BTreeMap::new(), reflections: file.reflections, leftovers: file.leftovers };
         file.outputs.into_iter().for_each(|entry| manifest.insert(entry));
         manifest
     }
 
     pub fn insert(&mut self, entry: Entry) {
         self.entries.insert(entry.file.as_os_str().to_owned(), entry);
+    }
+
+    pub fn lists(&self, file: &WirePath) -> bool {
+        self.entries.contains_key(file.as_os_str()) || self.leftovers.iter().any(|left| left.file == *file)
     }
 
     /// `json` is the daemon's, and has the hash `key`.
@@ -90,6 +104,9 @@ impl Manifest {
             text.extend([b"\"", key.as_bytes(), b"\":", json.get().as_bytes()].concat())
         });
         text.extend(b"\n},\n");
+        if !self.leftovers.is_empty() {
+            text.extend(format!("\"leftovers\":{},\n", serde_json::json!(self.leftovers)).bytes());
+        }
         // A file that lacks a reflection must not pass for up to date.
         text.extend(ending(blake3::hash(if is_complete { &text } else { &[] })).bytes());
         folder.write(

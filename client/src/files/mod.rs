@@ -5,7 +5,7 @@ mod folder;
 mod manifest;
 
 pub use folder::OutputFolder;
-pub use manifest::{Entry, Manifest};
+pub use manifest::{Entry, Manifest, Written};
 
 use shaderd_protocol::os;
 use std::fs::{DirEntry, File};

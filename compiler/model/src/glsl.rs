@@ -19,6 +19,8 @@ pub struct GlslOptions {
     pub source_entry: Option<String>,
     /// Outranks `#version`.
     pub forced_version: Option<GlslVersion>,
+    /// Outranks the number in `#version`, and leaves its profile alone.
+    pub version_number: Option<u16>,
     /// Resource limits that differ from the defaults, by glslc's names.
     pub limits: BTreeMap<String, i32>,
     /// glslang stops at the first error unless asked. glslc never does.

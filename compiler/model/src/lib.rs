@@ -21,7 +21,7 @@ pub use glsl::{
 pub use limits::RESOURCE_LIMITS;
 pub use options::{DebugInfo, Emit, Language, Optimize, Options, TargetEnv, Version};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
-pub use stage::{Stage, UNKNOWN_STAGE};
+pub use stage::{NO_ENTRY_POINT, Stage, UNKNOWN_STAGE};
 pub use translation::{
     DesktopGlslVersion, EsslVersion, GlslDialect, HlslVersion, MslPlatform, MslVersion, SlotKey, SlotOverride,
     SlotOverrides, TranslationOptions,

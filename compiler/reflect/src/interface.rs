@@ -9,7 +9,9 @@ use std::fmt::{Display, Write};
 pub(crate) type Digest = [u8; 32];
 
 /// Every Vulkan device has these, and an edit to a function body alone adds or drops them.
-const UNIVERSAL_CAPABILITIES: [&str; 10] = [
+const UNIVERSAL_CAPABILITIES: [&str; 11] = [
+    // Before Vulkan 1.3, its extension tells of it.
+    "DemoteToHelperInvocation",
     "DerivativeControl",
     "Image1D",
     "ImageBuffer",

@@ -27,6 +27,7 @@ pub struct Settings {
     pub spirv_version: c_int,
     pub default_version: c_int,
     pub default_profile: c_int,
+    pub override_version: c_int,
     pub parse_messages: c_int,
     pub link_messages: c_int,
     pub uniform_base: c_int,

@@ -1,10 +1,11 @@
-// Carries calls from Rust to glslang's C++ interface, and decides nothing.
+// Carries calls from Rust to glslang's C++ interface, and mends one fault in its syntax tree.
 //
 // glslang's own C interface parses preprocessed text, which drops some pragmas and credits debug
 // lines to the wrong file. The structs here mirror those in glslang.rs.
 
 #include <SPIRV/GlslangToSpv.h>
 #include <glslang/Include/ResourceLimits.h>
+#include <glslang/MachineIndependent/localintermediate.h>
 #include <glslang/Public/ShaderLang.h>
 
 #include <cstddef>
@@ -72,6 +73,7 @@ struct Input {
     int spirv_version;
     int default_version;
     int default_profile;
+    int override_version;
     int parse_messages;
     int link_messages;
     int uniform_base;
@@ -140,6 +142,7 @@ public:
             addUniformLocationOverride(uniform.name, uniform.location);
         }
         setUniformLocationBase(in.uniform_base);
+        setOverrideVersion(in.override_version);
         if (in.auto_combine_samplers) {
             setTextureSamplerTransformMode(EShTexSampTransUpgradeTextureRemoveSampler);
         }
@@ -162,6 +165,28 @@ public:
 
 private:
     int length;
+};
+
+// With only the 8-bit or 16-bit storage extensions, glslang builds float16_t(7) through a constant that
+// it calls a float but leaves an int. It then reads the wrong member of a union: the int, and whatever
+// an earlier compilation left beside it.
+class ConstantRetyper final : public glslang::TIntermTraverser {
+public:
+    explicit ConstantRetyper(const glslang::TIntermediate& tree) : tree(tree) {}
+
+    bool visitUnary(glslang::TVisit, glslang::TIntermUnary* node) override {
+        const glslang::TIntermConstantUnion* claimed = node->getOperand()->getAsConstantUnion();
+        if (claimed && node->getOp() == glslang::EOpConvNumeric) {
+            const glslang::TConstUnionArray& values = claimed->getConstArray();
+            const glslang::TType held(values[0].getType(), glslang::EvqConst, claimed->getVectorSize());
+            node->setOperand(
+                tree.promoteConstantUnion(claimed->getBasicType(), tree.addConstantUnion(values, held, node->getLoc())));
+        }
+        return true;
+    }
+
+private:
+    const glslang::TIntermediate& tree;
 };
 
 void write(const Callbacks& callbacks, Channel channel, const std::string& text) {
@@ -202,12 +227,16 @@ extern "C" bool shaderd_glslang_compile(const Input* in, const Callbacks* callba
         return false;
     }
 
+    const glslang::TIntermediate& tree = *program.getIntermediate(shader.getStage());
+    ConstantRetyper retyper(tree);
+    tree.getTreeRoot()->traverse(&retyper);
+
     glslang::SpvOptions options;
     options.generateDebugInfo = in->debug_lines;
     options.emitNonSemanticShaderDebugInfo = in->debug_non_semantic;
     options.emitNonSemanticShaderDebugSource = in->debug_non_semantic_source;
     std::vector<unsigned> words;
-    glslang::GlslangToSpv(*program.getIntermediate(shader.getStage()), words, &options);
+    glslang::GlslangToSpv(tree, words, &options);
     callbacks->write(callbacks->state, Output, {reinterpret_cast<char*>(words.data()), words.size() * sizeof words[0]});
     return true;
 }

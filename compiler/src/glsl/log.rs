@@ -10,7 +10,10 @@ const ADVICE: [(&str, &str); 4] = [
         "pass --target-env=vulkan1.2 or later, or set `target-env` in shaderd.toml",
     ),
     ("SPIR-V require version", "begin the shader with `#version 450`; a header cannot be compiled by itself"),
-    ("Missing entry point", "add `void main()`, or check --entry; a header cannot be compiled by itself"),
+    (
+        "Missing entry point",
+        "add `void main()`, or check the entry point's name; a header cannot be compiled by itself",
+    ),
 ];
 
 pub fn parse(log: &str, origin_of: &dyn Fn(&str) -> Origin) -> Vec<Diagnostic> {

@@ -97,6 +97,7 @@ fn settings(stage: Stage, options: &Options) -> Settings {
             Some(GlslProfile::Compatibility) => 4,
             Some(GlslProfile::Es) => 8,
         },
+        override_version: glsl.version_number.unwrap_or(0).into(),
         parse_messages,
         link_messages: when(!is_glslc, parse_messages),
         uniform_base: glsl.uniform_base,

@@ -17,7 +17,7 @@ mod wesl;
 
 use editor::Editor;
 use problem::Problem;
-use shaderd_model::{DebugInfo, Diagnostic, Options, SourceFile, Sources};
+use shaderd_model::{DebugInfo, Diagnostic, NO_ENTRY_POINT, Options, SourceFile, Sources};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use text::Text;
 
@@ -64,7 +64,10 @@ pub fn mentions_entry_point(text: &str) -> bool {
         let before = previous;
         previous = [before[1], token.text];
         match before {
+            // Only an entry point's parameters and result have these.
+            ["(" | ">", "@"] if matches!(token.text, "builtin" | "location") => true,
             [_, "@"] => is_sign(token.text),
+            [_, stage] if token.text == "fn" => STAGES.contains(&stage),
             _ => before == ["[", "["] && token.text == "stage",
         }
     })
@@ -97,9 +100,13 @@ impl Linked {
     fn run_stages(&self, text: &mut Text, options: &Options) -> Result<Compiled, Problem> {
         let (mut module, info) = frontend::analyze(text)?;
         if module.entry_points.is_empty() {
-            return Err(Problem::new("this shader has no entry point").with_help(
-                "mark a function `@vertex`, `@fragment` or `@compute`, or import this file from one that has",
-            ));
+            let is_blank = self.files[0].text.trim().is_empty();
+            return Err(Problem::new(if is_blank {
+                "the file is empty, and so has no entry point"
+            } else {
+                NO_ENTRY_POINT
+            })
+            .with_help("mark a function `@vertex`, `@fragment` or `@compute`, or import this file from one that has"));
         }
         if self.has_linker_names {
             wesl::restore_in_module(&mut module);

@@ -12,7 +12,7 @@ use naga::{
 use shaderd_model::Options;
 use std::borrow::Cow;
 
-/// Returns a module that has no overrides, and no entry point but the chosen one.
+/// Returns a module whose code uses no overrides, and no entry point but the chosen one.
 pub fn resolve(
     mut module: Module,
     info: ModuleInfo,
@@ -22,6 +22,10 @@ pub fn resolve(
     let entry = options.entry.as_deref().map(|name| entry_point(&module, name)).transpose()?;
     let values = options.overrides.iter().map(|(name, text)| value(&module, name, text));
     let values = values.collect::<Result<PipelineConstants, _>>()?;
+    let entry_count = module.entry_points.len();
+    if entry.is_none() && !module.overrides.is_empty() {
+        module.entry_points.extend(keepers(&module));
+    }
     let sizes = subgroup_ids::hide_sizes(&mut module);
     let (mut module, info) = match process_overrides(&module, &info, entry, &values) {
         Ok((Cow::Owned(module), info)) => (module, info.into_owned()),
@@ -29,7 +33,23 @@ pub fn resolve(
         Err(error) => return Err(explain(&module, error, source).with_fair_blame()),
     };
     sizes.restore(&mut module);
+    module.entry_points.truncate(entry_count);
     Ok((module, info))
+}
+
+/// naga drops every unused binding from a module that has overrides, so each is lent an entry point that uses it.
+fn keepers(module: &Module) -> Vec<naga::EntryPoint> {
+    let template = naga::front::wgsl::parse_str("@compute @workgroup_size(1) fn keeper() {}").expect("valid WGSL");
+    let bound = module.global_variables.iter().filter(|(_, global)| global.binding.is_some());
+    let keeper = |(global, _): (naga::Handle<_>, _)| {
+        let mut keeper = template.entry_points[0].clone();
+        let mention =
+            keeper.function.expressions.append(naga::Expression::GlobalVariable(global), naga::Span::UNDEFINED);
+        keeper.function.named_expressions.insert(mention, "kept".to_owned());
+        // No name in WGSL begins with a digit.
+        naga::EntryPoint { name: global.index().to_string(), ..keeper }
+    };
+    bound.map(keeper).collect()
 }
 
 fn entry_point<'a>(module: &Module, name: &'a str) -> Result<(naga::ShaderStage, &'a str), Problem> {

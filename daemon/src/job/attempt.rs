@@ -134,6 +134,7 @@ impl Attempt {
                 kind: file.kind,
                 entry: file.entry.clone(),
                 hash,
+                interface: file.interface.into(),
                 bytes: fetch(index, wanted)?.map(Into::into),
             })
         });
@@ -149,7 +150,7 @@ impl Attempt {
     ) -> JobResult {
         let mut result = self.result(outcome, diagnostics);
         result.diagnostics.extend(product.refusals.iter().map(|reason| Message::error(&*self.job.source, reason)));
-        JobResult { outputs, interface: product.interface, caveats: product.caveats, ..result }
+        JobResult { outputs, caveats: product.caveats, ..result }
     }
 
     pub fn result(&self, outcome: Outcome, diagnostics: &[Diagnostic]) -> JobResult {

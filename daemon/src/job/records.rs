@@ -12,7 +12,6 @@ use shaderd_protocol::{Hash, Job};
 pub struct Product {
     pub files: Vec<StoredFile>,
     pub refusals: Vec<String>,
-    pub interface: [u8; 32],
     pub caveats: Caveats,
     /// The user's SPIRV-Tools, if the compilation turned to them, or would have.
     pub tools: Option<Key>,
@@ -23,20 +22,20 @@ pub struct StoredFile {
     pub kind: Emit,
     pub entry: Option<String>,
     pub blob: Key,
+    pub interface: [u8; 32],
 }
 
 impl Product {
     pub fn store(artifacts: &Artifacts, tools: Option<Key>, store: &Store) -> Self {
         let files = (artifacts.files.iter())
-            .map(|file| StoredFile { kind: file.kind, entry: file.entry.clone(), blob: store.put_blob(&file.bytes) })
+            .map(|file| StoredFile {
+                kind: file.kind,
+                entry: file.entry.clone(),
+                blob: store.put_blob(&file.bytes),
+                interface: file.interface,
+            })
             .collect();
-        Self {
-            files,
-            refusals: artifacts.refusals.clone(),
-            interface: artifacts.interface,
-            caveats: artifacts.caveats,
-            tools,
-        }
+        Self { files, refusals: artifacts.refusals.clone(), caveats: artifacts.caveats, tools }
     }
 }
 
@@ -87,7 +86,7 @@ pub fn list<T: DeserializeOwned>(store: &Store, key: &Key) -> impl Iterator<Item
 #[test]
 fn a_manifest_in_the_first_format_still_reads() {
     let observation = [&[0, 1, b'k', 0, 1, 1][..], &[7; 32], &[0]].concat();
-    let product = [&[1, 0, 0][..], &[8; 32], &[0], &[9; 32], &[1, 0, 0]].concat();
+    let product = [&[1, 0, 0][..], &[8; 32], &[9; 32], &[0], &[1, 0, 0]].concat();
     let stored = [&[1][..], &observation, &[0], &product, &[1], &[6; 32]].concat();
 
     let manifest: Manifest = postcard::from_bytes(&stored).unwrap();

@@ -12,7 +12,7 @@ use crate::engine::Engine;
 use crate::job::{Attempt, Priority, Scope, Ticket};
 use crossbeam::channel::{Receiver, Sender};
 use notify::event::{EventKind, ModifyKind, RenameMode};
-use shaderd_protocol::model::Emit;
+use shaderd_protocol::model::{Emit, Language, NO_ENTRY_POINT};
 use shaderd_protocol::os::View;
 use shaderd_protocol::watch::{Event, Notice, Subscription, Summary};
 use shaderd_protocol::{JobResult, Message, Outcome, RequestSettings};
@@ -230,6 +230,8 @@ impl Project {
             shader.run = run;
             let mut job = shader.unit.job(&self.layout.folder);
             job.list_inputs = true;
+            // WGSL that has lost its entry point is more often half written than a library.
+            job.skip_libraries = job.language != Language::Wgsl || !shader.has_outputs();
             job.want.push(Emit::Reflection);
             job.want.retain(|_| self.sink.wants_outputs());
             let attempt = match shader.unit.source.to_str().is_none() && self.sink.wants_outputs() {
@@ -262,6 +264,9 @@ impl Project {
     fn finish(&mut self, id: ShaderId, run: u64, mut result: JobResult) {
         if self.shaders.get(&id).is_none_or(|shader| shader.run != run) {
             return;
+        }
+        if matches!(&result.diagnostics[..], [only] if only.message == NO_ENTRY_POINT) {
+            (result.outcome, result.diagnostics) = (Outcome::PassedOver, Vec::new());
         }
         let paths = std::mem::take(&mut result.inputs).into_iter().chain(std::mem::take(&mut result.absent));
         let entries: BTreeSet<_> =

@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 use shaderd_config::{OutputFile, Unit};
 use shaderd_protocol::model::Emit;
 use shaderd_protocol::watch::{self, Built, Event, Failed, Removed};
-use shaderd_protocol::{Change, Hash, JobResult, Message, Outcome};
+use shaderd_protocol::{Change, Hash, JobResult, Message};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,16 +18,20 @@ pub struct Shader {
     pub run: u64,
     pub cancelled: Arc<AtomicBool>,
     /// What the subscriber was last told, by output name.
-    outputs: BTreeMap<PathBuf, Hash>,
-    interface: [u8; 32],
+    outputs: BTreeMap<PathBuf, Told>,
     diagnostics: Vec<Message>,
     is_failing: bool,
+}
+
+pub struct Told {
+    hash: Hash,
+    interface: Hash,
 }
 
 impl Shader {
     pub fn new(unit: Unit) -> Self {
         let (cancelled, outputs, diagnostics) = Default::default();
-        Self { unit, run: 0, cancelled, outputs, interface: [0; 32], diagnostics, is_failing: false }
+        Self { unit, run: 0, cancelled, outputs, diagnostics, is_failing: false }
     }
 
     /// Drops the job in flight, if there is one.
@@ -36,10 +40,15 @@ impl Shader {
         std::mem::take(&mut self.cancelled).store(true, Ordering::Relaxed);
     }
 
+    /// Whether the subscriber has anything to lose if the source is passed over.
+    pub fn has_outputs(&self) -> bool {
+        !self.outputs.is_empty()
+    }
+
     /// Whether the subscriber knows all that `result` says.
     pub fn is_current(&self, result: &JobResult) -> bool {
         let written = self.unit.files(result);
-        let is_known = |file: &OutputFile| self.outputs.get(&file.name) == Some(&file.hash);
+        let is_known = |file: &OutputFile| self.outputs.get(&file.name).is_some_and(|told| told.hash == file.hash);
         result.diagnostics == self.diagnostics
             && written.iter().all(is_known)
             && (result.has_errors() || written.len() == self.outputs.len())
@@ -55,14 +64,14 @@ impl Shader {
         for file in self.unit.files(result) {
             let change = match self.outputs.get(&file.name).filter(|_| !is_snapshot) {
                 None => Change::New,
-                Some(hash) if *hash == file.hash => Change::None,
-                Some(_) if self.interface == result.interface => Change::Code,
+                Some(told) if told.hash == file.hash => Change::None,
+                Some(told) if told.interface == file.interface => Change::Code,
                 Some(_) => Change::Interface,
             };
             let event = file.event(&self.unit, change);
             let bytes = file.bytes.unwrap_or_default().into_owned();
             events.push(Event::Built(Built { reflection: reflection.clone(), bytes, ..event }));
-            outputs.insert(file.name, file.hash);
+            outputs.insert(file.name, Told { hash: file.hash, interface: file.interface });
         }
 
         if has_errors {
@@ -76,14 +85,12 @@ impl Shader {
         } else {
             self.retire(outputs, events);
         }
-        if result.outcome != Outcome::Failed {
-            self.interface = result.interface;
-        }
+
         (self.is_failing, self.diagnostics) = (has_errors, result.diagnostics.clone());
     }
 
     /// Takes back the shader's errors, and every output but `kept`.
-    pub fn retire(&mut self, kept: BTreeMap<PathBuf, Hash>, events: &mut Vec<Event>) {
+    pub fn retire(&mut self, kept: BTreeMap<PathBuf, Told>, events: &mut Vec<Event>) {
         let (source, variant) = (&self.unit.source, &self.unit.variant);
         let gone = self.outputs.keys().filter(|name| !kept.contains_key(*name));
         events.extend(gone.map(|name| {

@@ -4,8 +4,8 @@ use super::super::outputs::Outputs;
 use crate::error::Result;
 use crate::files::{Entry, OutputFolder};
 use crate::link::Client;
-use serde::Deserialize;
-use shaderd_config::{MANIFEST_NAME, join};
+
+use shaderd_config::{MANIFEST_NAME, PROJECT_FILE, join};
 use shaderd_protocol::WirePath;
 use shaderd_protocol::os;
 use shaderd_protocol::watch::{Built, Event, Notice, Removed, Summary};
@@ -30,7 +30,7 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn new(folder: PathBuf, output: OutputFolder, client: Client) -> Self {
-        let outputs = Outputs::new(output, Some(client.sibling()));
+        let outputs = Outputs::new(output, folder.clone(), Some(client.sibling()));
         Self { folder, outputs, client, is_manifest_stale: false, has_manifest: false, has_gap: false }
     }
 
@@ -44,12 +44,15 @@ impl Mirror {
         if let Some(out) = summary.out.as_ref().filter(|out| out.0 != self.outputs.folder.root) {
             let output = OutputFolder::new(out.0.clone(), self.outputs.folder.project.take());
             *self = Self::new(self.folder.clone(), output, self.client.sibling());
+            // Those files are in the earlier folder, which is left as it is.
+            events.retain(|event| !matches!(event, Event::Removed(_)));
         }
         self.has_gap &= !summary.snapshot;
         self.outputs.folder.forget();
         if summary.snapshot {
             events.extend(self.missed_removals(&events));
         }
+        let failing = summary.snapshot.then(|| Failing::of(&events));
         for event in &mut events {
             let done = match event {
                 Event::Built(built) => self.write(built),
@@ -70,6 +73,9 @@ impl Mirror {
                 _ => {}
             }
         }
+        if let Some(failing) = failing {
+            self.outputs.carry_over(|entry| failing.includes(entry));
+        }
         self.is_manifest_stale = true;
         if self.outputs.manifest.entries.len() <= SMALL_MANIFEST {
             self.save_manifest();
@@ -79,22 +85,19 @@ impl Mirror {
 
     /// Outputs of ours that a snapshot no longer lists, unless their shader, or the project, is failing.
     fn missed_removals(&self, snapshot: &[Event]) -> Vec<Event> {
-        let (mut listed, mut failing) = (HashSet::new(), HashSet::new());
-        for event in snapshot {
-            match event {
-                Event::Built(Built { output, .. }) | Event::Removed(Removed { output, .. }) => {
-                    _ = listed.insert(output)
-                }
-                Event::Failed(failed) if failed.source.as_os_str() == shaderd_config::PROJECT_FILE => {
-                    return Vec::new();
-                }
-                Event::Failed(failed) => _ = failing.insert((&failed.source, &failed.variant)),
-                _ => {}
-            }
-        }
-        let entries = self.outputs.manifest.entries.values();
-        let gone = entries
-            .filter(|entry| !listed.contains(&entry.file) && !failing.contains(&(&entry.source, &entry.variant)));
+        let listed: HashSet<_> = (snapshot.iter())
+            .filter_map(|event| match event {
+                Event::Built(Built { output, .. }) | Event::Removed(Removed { output, .. }) => Some(output),
+                _ => None,
+            })
+            .collect();
+        let failing = Failing::of(snapshot);
+        let gone = self
+            .outputs
+            .manifest
+            .entries
+            .values()
+            .filter(|entry| !listed.contains(&entry.file) && !failing.includes(entry));
         gone.map(|entry| {
             Event::Removed(Removed {
                 source: entry.source.clone(),
@@ -106,10 +109,6 @@ impl Mirror {
     }
 
     fn write(&mut self, built: &mut Built) -> Result<()> {
-        #[derive(Default, Deserialize)]
-        struct Reflection {
-            interface_hash: String,
-        }
         let json = built.reflection.as_ref().map_or("", |json| json.get()).as_bytes();
         let entry = Entry {
             source: built.source.clone(),
@@ -118,7 +117,7 @@ impl Mirror {
             entry: built.entry.clone(),
             file: below_folder(&built.output)?,
             hash: built.hash.clone(),
-            interface: serde_json::from_slice::<Reflection>(json).unwrap_or_default().interface_hash,
+            interface: built.interface.clone(),
             reflection: blake3::hash(json).to_string(),
         };
         self.outputs.manifest.add_reflection(entry.reflection.clone(), json);
@@ -130,7 +129,7 @@ impl Mirror {
     fn remove(&mut self, removed: &mut Removed) -> Result<()> {
         let entry = self.outputs.manifest.entries.remove(removed.output.as_os_str());
         // A file that someone has changed since is no longer ours.
-        if let Some(entry) = entry.filter(|entry| self.outputs.folder.holds(entry)) {
+        if let Some(entry) = entry.filter(|entry| self.outputs.folder.holds(&entry.file, &entry.hash)) {
             self.outputs.folder.remove(&entry.file)?;
         }
         removed.output = self.outputs.folder.root.join(&*removed.output).into();
@@ -149,6 +148,25 @@ impl Mirror {
         self.has_manifest =
             self.outputs.manifest.save(&mut self.outputs.folder).is_ok() && !self.outputs.manifest.entries.is_empty();
         self.is_manifest_stale = false;
+    }
+}
+
+/// The shaders and variants that fail in a snapshot.
+struct Failing(HashSet<(WirePath, String)>);
+
+impl Failing {
+    fn of(snapshot: &[Event]) -> Self {
+        let failed = snapshot.iter().filter_map(|event| match event {
+            Event::Failed(failed) => Some((failed.source.clone(), failed.variant.clone())),
+            _ => None,
+        });
+        Self(failed.collect())
+    }
+
+    /// A fault in the project fails them all.
+    fn includes(&self, entry: &Entry) -> bool {
+        let shaders = [(entry.source.clone(), entry.variant.clone()), (PROJECT_FILE.into(), String::new())];
+        shaders.iter().any(|shader| self.0.contains(shader))
     }
 }
 

@@ -34,7 +34,9 @@ impl View {
         report.forget_diagnostics();
         self.footer.clone().suspend(|| self.print(events, summary, report))?;
         let mut footer = vec![format!("watching; {} failing", self.standing.len())];
-        footer.extend(self.standing.iter().take(MAX_LINES).map(|(shader, error)| format!("  {shader}: {error}")));
+        footer.extend(self.standing.iter().take(MAX_LINES).map(|(shader, error)| {
+            if error.starts_with(shader) { format!("  {error}") } else { format!("  {shader}: {error}") }
+        }));
         self.footer.set_message(footer.join("\n"));
         self.footer.force_draw();
         Ok(())

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+const GLSL_VERSIONS: &str = "100 110 120 130 140 150 300es 310es 320es 330 400 410 420 430 440 450 460";
+
 pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> Result<dropin::Call, Refusal> {
     let mut parser = Parser { rest: arguments.iter(), ..Parser::default() };
     parser.recipe.folder = folder.map(Into::into);
@@ -117,6 +119,13 @@ impl<'a> Parser<'a> {
                 other => return Err(lacking(format_args!("'{flag} {other}'"))),
             },
             "target-env" => self.target(flag)?,
+            "glsl-version" => {
+                let value = self.next_text(flag)?;
+                if !GLSL_VERSIONS.split(' ').any(|known| known == value) {
+                    return mistake(format!("{flag} expected one of: {GLSL_VERSIONS}"));
+                }
+                self.options.glsl.version_number = Some(number(flag, value.trim_end_matches("es"))?);
+            }
             _ if let Some(class) = bindings::class(name) => {
                 bindings::shift(class, &mut self.rest, &mut glsl.binding_bases).ok_or_else(|| {
                     Refusal::Mistake(format!("{flag}: expects [stage] base, or [stage] and pairs of base and set"))

@@ -62,6 +62,11 @@ pub fn write(
         entry_points.push(EntryPoint::new(&entry.name, "", stage_of(entry), slots.assign(used)?));
     }
 
+    if source == Source::Wgsl && !module.overrides.is_empty() {
+        // Their values are fixed, and a host must not find one that it can set in vain.
+        module.overrides.iter_mut().for_each(|(_, fixed)| (fixed.name, fixed.id) = (None, None));
+        naga::compact::compact(&mut module, naga::compact::KeepUnused::Yes);
+    }
     let program = Program::whole(module, Capabilities::all())?;
     let text = write_string(&program.module, &program.info, WriterFlags::empty()).map_err(Refusal::caused_by)?;
     let text = with_directives(with_member_sizes(&text, &program.module)?, &program.module, source);

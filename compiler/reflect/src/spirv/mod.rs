@@ -14,7 +14,7 @@ pub(crate) use module::{Annotation, EntryPoint, Function, Line, Module};
 pub(crate) use variable::Variable;
 
 use crate::Error;
-use rspirv::spirv::MAGIC_NUMBER;
+use rspirv::spirv::{MAGIC_NUMBER, Op};
 
 /// Checks that a file is a whole SPIR-V module, in either byte order, and gives its words.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
@@ -30,4 +30,21 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
     }
     Module::parse(&words)?;
     Ok(words)
+}
+
+/// A whole module without its `NonSemantic.Shader.DebugInfo` instructions, which nothing else can refer to.
+pub fn without_debug_instructions(words: &[u32]) -> Vec<u32> {
+    let (header, mut rest) = words.split_at(module::HEADER_WORDS);
+    let (mut kept, mut debug_set) = (header.to_vec(), None);
+    while let Some(instruction) = Instruction::first(rest) {
+        let own = rest.split_off(..instruction.word_count()).expect("a whole instruction");
+        match (instruction.op(), instruction.operands) {
+            (Some(Op::ExtInstImport), [id, name @ ..]) if text(name).starts_with("NonSemantic.Shader.DebugInfo") => {
+                debug_set = Some(id)
+            }
+            (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, _, set, ..]) if Some(set) == debug_set => {}
+            _ => kept.extend(own),
+        }
+    }
+    kept
 }

@@ -5,7 +5,7 @@ use crate::Error;
 use rspirv::spirv::{Capability, Decoration, MAGIC_NUMBER, Op};
 use rustc_hash::FxHashMap;
 
-const HEADER_WORDS: usize = 5;
+pub(super) const HEADER_WORDS: usize = 5;
 /// Sixteen times what SPIR-V requires a consumer to accept.
 const MAX_BOUND: u32 = 1 << 26;
 /// Decoration groups multiply, so a small module could ask for billions.
