@@ -15,6 +15,8 @@ mod text;
 mod validation;
 mod wesl;
 
+pub use repair::ir::walk;
+
 use editor::Editor;
 use problem::Problem;
 use shaderd_model::{DebugInfo, Diagnostic, NO_ENTRY_POINT, Options, SourceFile, Sources};

@@ -4,6 +4,7 @@
 //! goes to SPIR-V and SPIRV-Cross has a try.
 
 use super::{
+    glsl_arithmetic::with_defined_results,
     layout, padding,
     program::{BOUNDS_CHECKS, Program, stage_of},
 };
@@ -52,7 +53,7 @@ fn write_directly(
     if flavour.vulkan || version.supports_explicit_locations() != flavour.locates_varyings() {
         return Err(Refusal::lacks("this flavour through naga"));
     }
-    let mut program = Program::new(module, glsl::supported_capabilities())?;
+    let mut program = Program::new(with_defined_results(module)?, glsl::supported_capabilities())?;
     let gaps = layout::glsl_gaps(&program.module)?;
     padding::mark_padded_structs(&mut program.module, &gaps);
     let entry = &program.module.entry_points[0];

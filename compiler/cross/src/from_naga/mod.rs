@@ -2,6 +2,7 @@
 
 mod clip_space;
 mod glsl;
+mod glsl_arithmetic;
 mod hlsl;
 mod layout;
 mod msl;

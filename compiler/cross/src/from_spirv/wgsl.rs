@@ -104,10 +104,8 @@ fn read(words: Vec<u32>) -> Result<naga::Module, Refusal> {
 }
 
 fn mend_expressions(module: &mut naga::Module, counts_layers: bool) {
-    let entry_points = module.entry_points.iter_mut().map(|entry| &mut entry.function);
-    let functions = module.functions.iter_mut().map(|(_, function)| function).chain(entry_points);
     let mut uses_frexp = false;
-    for (_, expression) in functions.flat_map(|function| function.expressions.iter_mut()) {
+    for (_, expression) in shaderd_wgsl::walk::functions(module).flat_map(|function| function.expressions.iter_mut()) {
         match expression {
             Expression::ImageQuery { query: query @ ImageQuery::NumSamples, .. } if counts_layers => {
                 *query = ImageQuery::NumLayers

@@ -1,6 +1,7 @@
 //! Translates small shaders from both source languages, and looks at the text and the mapping.
 
 mod conventions;
+mod expressions;
 mod options;
 mod refusals;
 mod repairs;

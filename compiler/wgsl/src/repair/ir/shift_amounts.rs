@@ -3,7 +3,7 @@
 
 use super::walk;
 use crate::problem::Problem;
-use naga::{Arena, BinaryOperator, Expression, Function, Handle, Literal, Module, TypeInner};
+use naga::{Arena, BinaryOperator, Expression, Function, Literal, Module, TypeInner};
 
 pub fn apply(module: &mut Module) -> Result<(), Problem> {
     let functions = module.functions.iter().map(|(_, function)| function);
@@ -40,14 +40,5 @@ fn shifted_types(module: &Module, function: &Function) -> Result<Vec<TypeInner>,
 /// A fixed amount that is too large is an error, which naga's validator must still see.
 fn is_run_time_shift(expression: &Expression, arena: &Arena<Expression>) -> bool {
     use BinaryOperator::{ShiftLeft, ShiftRight};
-    matches!(*expression, Expression::Binary { op: ShiftLeft | ShiftRight, right, .. } if !is_fixed(right, arena))
-}
-
-fn is_fixed(amount: Handle<Expression>, arena: &Arena<Expression>) -> bool {
-    match &arena[amount] {
-        Expression::Literal(_) | Expression::Constant(_) | Expression::ZeroValue(_) | Expression::Override(_) => true,
-        Expression::Splat { value, .. } => is_fixed(*value, arena),
-        Expression::Compose { components, .. } => components.iter().all(|&component| is_fixed(component, arena)),
-        _ => false,
-    }
+    matches!(*expression, Expression::Binary { op: ShiftLeft | ShiftRight, right, .. } if !walk::is_fixed(right, arena))
 }

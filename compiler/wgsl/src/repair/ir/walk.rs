@@ -28,7 +28,7 @@ pub fn built_ins<'a>(function: &'a Function, types: &'a UniqueArena<Type>) -> im
 }
 
 /// The type of each of a function's expressions.
-pub fn types(module: &Module, function: &Function) -> Result<Typifier, Problem> {
+pub(crate) fn types(module: &Module, function: &Function) -> Result<Typifier, Problem> {
     let context = ResolveContext::with_locals(module, &function.local_variables, &function.arguments);
     let mut types = Typifier::new();
     for (handle, _) in function.expressions.iter() {
@@ -36,6 +36,16 @@ pub fn types(module: &Module, function: &Function) -> Result<Typifier, Problem> 
         types.grow(handle, &function.expressions, &context).map_err(located)?;
     }
     Ok(types)
+}
+
+/// Whether a value is known before the shader runs.
+pub fn is_fixed(operand: Operand, arena: &Arena<Expression>) -> bool {
+    match &arena[operand] {
+        Expression::Literal(_) | Expression::Constant(_) | Expression::ZeroValue(_) | Expression::Override(_) => true,
+        Expression::Splat { value, .. } => is_fixed(*value, arena),
+        Expression::Compose { components, .. } => components.iter().all(|&component| is_fixed(component, arena)),
+        _ => false,
+    }
 }
 
 /// Visits each statement, at any depth.
