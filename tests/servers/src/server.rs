@@ -1,11 +1,12 @@
 //! Starts a server from `PATH` in a temporary folder, and ends it on drop.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -56,8 +57,7 @@ impl Server {
         // Another process may take the port between our finding it free and the server binding it.
         for _ in 0..3 {
             let dir = TempDir::new().unwrap();
-            let [port, second_port] = free_ports();
-            let tls_port = tls.then_some(second_port);
+            let (port, tls_port) = (free_port(), tls.then(free_port));
             if tls {
                 make_certificate(dir.path());
             }
@@ -152,9 +152,11 @@ impl Drop for Server {
     }
 }
 
-fn free_ports() -> [u16; 2] {
-    let listeners = [(); 2].map(|()| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap());
-    listeners.map(|listener| listener.local_addr().unwrap().port())
+/// Never the same twice: two of minio would share a port without complaint, and each get some of the requests.
+fn free_port() -> u16 {
+    static GIVEN: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
+    let any = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap().port();
+    std::iter::repeat_with(any).find(|&port| GIVEN.lock().unwrap().insert(port)).unwrap()
 }
 
 fn make_certificate(dir: &Path) {
