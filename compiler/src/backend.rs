@@ -59,9 +59,9 @@ pub fn finish(
             Ok(translation) => {
                 let mapped = blake3::keyed_hash(&interface, translation.mapping.to_string().as_bytes()).into();
                 let files = translation.files.into_iter();
-                artifacts
-                    .files
-                    .extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, mapped, text) }));
+                artifacts.files.extend(
+                    files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, mapped, signed(text)) }),
+                );
                 reflection.targets.insert(target.name().to_owned(), translation.mapping);
             }
             Err(unsupported) => artifacts.refusals.push(unsupported.to_string()),
@@ -114,6 +114,11 @@ fn validate_and_optimize(
         None => caveats.unoptimized = true,
     }
     Ok((optimized, caveats))
+}
+
+/// Last, since ESSL allows nothing before `#version`.
+fn signed(text: String) -> String {
+    format!("{}\n\n// {}\n", text.trim_end(), Emit::SIGNATURE)
 }
 
 fn invalid(what: &str, reason: &str) -> Diagnostic {

@@ -1,5 +1,6 @@
 //! `--emit c`. The header takes its names from the output's path, so it is made outside the cache.
 
+use shaderd_protocol::model::Emit;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -13,7 +14,8 @@ pub fn c_header(name: &Path, spirv: &[u8]) -> String {
         symbol.insert_str(0, "shader_");
     }
     let mut text = format!(
-        "/* SPIR-V, written by shaderd. */\n#pragma once\n#include <stdint.h>\n\nstatic const uint32_t {symbol}[] = {{"
+        "/* {} */\n#pragma once\n#include <stdint.h>\n\nstatic const uint32_t {symbol}[] = {{",
+        Emit::SIGNATURE
     );
     for (index, word) in spirv.as_chunks().0.iter().enumerate() {
         let separator = if index % 8 == 0 { "\n    " } else { " " };

@@ -14,14 +14,15 @@ const MAX_COMBINATIONS: usize = 10_000;
 #[derive(Debug)]
 pub struct Pipeline {
     pub name: String,
-    /// For each shader, or each entry point that is built apart, its places in [`Plan::units`](crate::Plan::units).
-    stages: Vec<Vec<usize>>,
+    /// For each shader, the places of its variants in [`Plan::units`](crate::Plan::units).
+    shaders: Vec<Vec<usize>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Setting<'a> {
     Define(&'a str),
     Override(&'a str),
+    Entry,
 }
 
 impl Setting<'_> {
@@ -29,6 +30,7 @@ impl Setting<'_> {
         match self {
             Self::Define(name) => unit.recipe.options.defines.get(name),
             Self::Override(name) => unit.recipe.options.overrides.get(name),
+            Self::Entry => unit.recipe.options.entry.as_ref(),
         }
     }
 }
@@ -38,21 +40,22 @@ pub struct Pairing {
     pub combinations: BTreeSet<Vec<usize>>,
     /// Units that are in none of them.
     pub unpaired: Vec<usize>,
+    /// There were too many to list all.
+    pub is_cut_short: bool,
 }
 
 pub fn pipelines(project: &Project, units: &[Unit]) -> Result<Vec<Pipeline>, Error> {
-    let mut by_source: HashMap<PathBuf, BTreeMap<_, Vec<usize>>> = HashMap::new();
+    let mut by_source: HashMap<PathBuf, Vec<usize>> = HashMap::new();
     for (index, unit) in units.iter().enumerate().filter(|_| !project.pipelines.is_empty()) {
-        let by_entry = by_source.entry(project.prefix.join(&unit.source)).or_default();
-        by_entry.entry(unit.recipe.options.entry.as_ref()).or_default().push(index);
+        by_source.entry(project.prefix.join(&unit.source)).or_default().push(index);
     }
     let mut pipelines = Vec::new();
     'tables: for table in &project.pipelines {
-        let mut stages = Vec::new();
+        let mut shaders = Vec::new();
         for shader in &table.shaders {
             let path = shader.get_ref().strip_prefix(".").unwrap_or(shader.get_ref());
             match by_source.get(path) {
-                Some(by_entry) => stages.extend(by_entry.values().cloned()),
+                Some(variants) => shaders.push(variants.clone()),
                 // It lies outside the part of the project being built.
                 None if !path.starts_with(&project.prefix) => continue 'tables,
                 None => {
@@ -65,21 +68,30 @@ pub fn pipelines(project: &Project, units: &[Unit]) -> Result<Vec<Pipeline>, Err
                 }
             }
         }
-        pipelines.push(Pipeline { name: table.name.clone(), stages });
+        pipelines.push(Pipeline { name: table.name.clone(), shaders });
     }
     Ok(pipelines)
 }
 
 impl Pipeline {
-    /// Variants go together if they agree on each setting that both of their shaders vary. A named one goes only with
-    /// its namesakes, where there are any. Of the variants to which `interface` gives one value, one stands for all.
-    pub fn pair<Interface: Eq + Hash>(&self, units: &[Unit], interface: impl Fn(usize) -> Interface) -> Pairing {
-        let varied: Vec<_> = self.stages.iter().map(|stage| varied_settings(stage, units)).collect();
+    /// Variants go together if they agree on each setting that both of their shaders choose, and named ones if they are
+    /// namesakes. Of those to which `interface` gives one value, one stands for all. `stage` parts a shader's entry points.
+    pub fn pair<Interface: Eq + Hash, Stage: Ord>(
+        &self,
+        units: &[Unit],
+        interface: impl Fn(usize) -> Interface,
+        stage: impl Fn(usize) -> Stage,
+    ) -> Pairing {
+        let mut stages = BTreeMap::<_, Vec<_>>::new();
+        for (shader, variants) in self.shaders.iter().enumerate() {
+            variants.iter().for_each(|&unit| stages.entry((shader, stage(unit))).or_default().push(unit));
+        }
+        let varied: Vec<_> = stages.values().map(|stage| chosen_settings(stage, units)).collect();
         let is_shared = |setting: &&Setting| varied.iter().filter(|own| own.contains(setting)).count() > 1;
         let shared: Vec<Vec<_>> = varied.iter().map(|own| own.iter().filter(is_shared).copied().collect()).collect();
-        let name = |unit: usize| Some(&*units[unit].variant).filter(|name| units[unit].is_named && !name.is_empty());
+        let name = |unit: usize| Some(&*units[unit].variant).filter(|_| units[unit].choice.is_named);
 
-        let distinct = self.stages.iter().zip(&shared).map(|(stage, settings)| {
+        let distinct = stages.values().zip(&shared).map(|(stage, settings)| {
             let mut seen = std::collections::HashSet::new();
             let values = |unit: usize| Vec::from_iter(settings.iter().map(|setting| setting.value(&units[unit])));
             let mut by_name = BTreeMap::<_, Vec<_>>::new();
@@ -94,28 +106,37 @@ impl Pipeline {
         for name in BTreeSet::from_iter(distinct.iter().flat_map(BTreeMap::keys)) {
             let candidates =
                 distinct.iter().map(|stage| stage.get(name).or(stage.get(&None)).map_or(&[][..], Vec::as_slice));
+            // Settings only pick among the unnamed variants that stand in for a namesake.
+            let stand_ins =
+                distinct.iter().zip(&shared).filter(|(stage, _)| name.is_none() || !stage.contains_key(name));
+            let picking: BTreeSet<_> = stand_ins.flat_map(|(_, settings)| settings).collect();
+            let shared =
+                shared.iter().map(|own| own.iter().filter(|setting| picking.contains(setting)).copied().collect());
             let room = MAX_COMBINATIONS - combinations.len();
-            combinations.extend(join(candidates.zip(&shared), units, room));
+            combinations.extend(join(candidates.zip(shared), units, room));
         }
         let paired: BTreeSet<_> = combinations.iter().flatten().collect();
         let all = distinct.iter().flat_map(BTreeMap::values).flatten();
-        Pairing { unpaired: all.filter(|unit| !paired.contains(unit)).copied().collect(), combinations }
+        Pairing {
+            unpaired: all.filter(|unit| !paired.contains(unit)).copied().collect(),
+            is_cut_short: combinations.len() == MAX_COMBINATIONS,
+            combinations,
+        }
     }
 }
 
-fn varied_settings<'a>(stage: &[usize], units: &'a [Unit]) -> BTreeSet<Setting<'a>> {
-    let all = stage.iter().map(|&unit| &units[unit].recipe.options).flat_map(|options| {
-        let defines = options.defines.keys().map(|name| Setting::Define(name));
-        defines.chain(options.overrides.keys().map(|name| Setting::Override(name)))
+fn chosen_settings<'a>(stage: &[usize], units: &'a [Unit]) -> BTreeSet<Setting<'a>> {
+    let named = stage.iter().map(|&unit| &units[unit].choice).flat_map(|choice| {
+        let defines = choice.defines.iter().map(|name| Setting::Define(name));
+        defines.chain(choice.overrides.iter().map(|name| Setting::Override(name)))
     });
-    let mut all: BTreeSet<_> = all.collect();
-    all.retain(|setting| stage.iter().any(|&unit| setting.value(&units[unit]) != setting.value(&units[stage[0]])));
-    all
+    let entries: BTreeSet<_> = stage.iter().map(|&unit| Setting::Entry.value(&units[unit])).collect();
+    named.chain((entries.len() > 1).then_some(Setting::Entry)).collect()
 }
 
 /// Up to `limit` ways to take one unit from each stage, so that each of the stages' settings has one value.
 fn join<'a>(
-    stages: impl Iterator<Item = (&'a [usize], &'a Vec<Setting<'a>>)>,
+    stages: impl Iterator<Item = (&'a [usize], Vec<Setting<'a>>)>,
     units: &[Unit],
     limit: usize,
 ) -> Vec<Vec<usize>> {

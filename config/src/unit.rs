@@ -1,7 +1,7 @@
 use crate::embed::c_header;
 use crate::layer::{Stack, join};
 use crate::naming::language_or_glsl;
-use crate::variants::Variant;
+use crate::variants::{Choice, Variant};
 use shaderd_protocol::model::{Caveats, Emit, Language};
 use shaderd_protocol::{Change, Hash, Job, JobResult, Message, Output, Recipe, watch::Built};
 use std::borrow::Cow;
@@ -16,8 +16,7 @@ pub struct Unit {
     pub source: PathBuf,
     /// Empty for the shader as it is.
     pub variant: String,
-    /// Whether the user named the variant.
-    pub is_named: bool,
+    pub choice: Arc<Choice>,
     pub language: Language,
     pub recipe: Arc<Recipe>,
     /// The files to write.
@@ -30,7 +29,7 @@ impl Unit {
         Self {
             source: source.to_owned(),
             variant: variant.name.clone(),
-            is_named: variant.is_named,
+            choice: variant.choice().into(),
             language: language_or_glsl(source),
             recipe,
             emit,

@@ -30,6 +30,22 @@ pub struct Variant {
     pub layer: Layer,
 }
 
+/// What tells a shader's variants apart, by which those of a pipeline are paired.
+#[derive(Debug, Default, PartialEq)]
+pub struct Choice {
+    pub(crate) is_named: bool,
+    pub(crate) defines: Vec<String>,
+    pub(crate) overrides: Vec<String>,
+}
+
+impl Variant {
+    pub fn choice(&self) -> Choice {
+        let [defines, overrides] =
+            [&self.layer.defines, &self.layer.overrides].map(|set| set.keys().cloned().collect());
+        Choice { is_named: self.is_named && !self.name.is_empty(), defines, overrides }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum AxisKind {
     Entry,

@@ -154,7 +154,7 @@ fn a_flag_can_give_the_glsl_version() {
 
     assert_eq!(stored(&module(&sandbox, "-V --glsl-version 460 a.comp")), 4001);
     sandbox.glslang("-V a.comp").exits(2);
-    sandbox.glslang("-V --glsl-version 461 a.comp").exits(1).says(&["expected one of"]);
+    sandbox.glslang("-V --glsl-version 461 a.comp").exits(1).says(&["expects a version"]);
 }
 
 #[test]

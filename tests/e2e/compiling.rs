@@ -253,7 +253,10 @@ fn flip_y_and_remap_depth_reach_every_source_and_every_vertex() {
         let text = sandbox.run(&format!("compile {file} --flip-y --remap-depth --emit glsl -o -")).ok().stdout;
 
         let vertex = "gl_Position.y = -gl_Position.y;\n    gl_Position.z = 2.0 * gl_Position.z - gl_Position.w;\n    EmitVertex();\n";
-        assert!(text.matches(vertex).count() == 2 && text.trim_end().ends_with("EmitVertex();\n}"), "{text}");
+        assert!(
+            text.matches(vertex).count() == 2 && text.ends_with("EmitVertex();\n}\n\n// Written by shaderd.\n"),
+            "{text}"
+        );
     }
 }
 

@@ -21,6 +21,8 @@ fn a_file_written_by_hand_is_never_replaced() {
         for value in [4002, 4003] {
             sandbox.write("a.comp", storing(value));
             assert_eq!(sandbox.build(flags), (1, 0), "{flags}");
+            // As after a build that was interrupted.
+            std::fs::remove_file(sandbox.path(path).with_file_name("shaderd-manifest.json")).unwrap();
         }
     }
 }

@@ -29,6 +29,7 @@ fn variants_pair_up_by_the_defines_that_both_vary() {
     let (vertex, fragment) = ("matrix.defines.N = [false, true]", "matrix.defines = { N = [false, true], Q = [1, 2] }");
 
     build("defined(N)", "defined(N)", vertex, fragment).ok();
+    build("defined(N)", "defined(N)", vertex, "matrix.defines.N = [true]").ok();
     build("defined(N)", "Q == 2", vertex, fragment).exits(1).says(&["a.frag [Q-2]"]);
 }
 
@@ -39,6 +40,8 @@ fn a_named_variant_pairs_with_its_namesake_or_else_the_plain_shader() {
 
     build("defined(WRITES)", "defined(READS)", vertex, &fragment("fog")).ok();
     build("defined(WRITES)", "defined(READS)", vertex, &fragment("mist")).exits(1).says(&["a.frag [mist]"]);
+    let [one, other] = [1, 2].map(|value| format!("variant = [{{ name = 'high', defines.Q = {value} }}]"));
+    build("0", "1", &one, &other).exits(1).says(&["does not write"]);
 }
 
 #[test]
@@ -56,4 +59,27 @@ fn entry_points_that_are_built_apart_are_checked_together() {
         "pipeline = [{ shaders = ['a.wgsl'] }]\ngroup = [{ sources = ['a.wgsl'], matrix.entries = ['vs', 'fs'] }]";
 
     Sandbox::with(&[("shaderd.toml", project), ("a.wgsl", shader)]).run("build").exits(1).says(&["location 3"]);
+}
+
+#[test]
+fn entry_points_of_one_stage_are_alternatives() {
+    let vertex = "struct Lit { @builtin(position) at: vec4f, @location(0) fog: f32 }
+        @vertex fn lit() -> Lit { return Lit(); }
+        @vertex fn flat() -> @builtin(position) vec4f { return vec4f(); }";
+    let fragment = |flat| {
+        format!("@fragment fn lit(@location(0) fog: f32) -> @location(0) f32 {{ return fog; }} @fragment fn {flat}")
+    };
+    for variants in [
+        "matrix.entries = ['lit', 'flat']",
+        "variant = [{ name = 'x', entry = 'lit' }, { name = 'y', entry = 'flat' }]",
+    ] {
+        let project =
+            format!("pipeline = [{{ shaders = ['v.wgsl', 'f.wgsl'] }}]\n[[group]]\nsources = ['*']\n{variants}");
+        let sandbox =
+            Sandbox::with(&[("shaderd.toml", &project), ("v.wgsl", vertex), ("f.wgsl", &fragment("flat() {}"))]);
+        assert_eq!(sandbox.run("build").ok().stderr, "");
+
+        sandbox.write("f.wgsl", fragment("flat(@location(0) fog: f32) -> @location(0) f32 { return fog; }"));
+        sandbox.run("build").exits(1).says(&["does not write"]);
+    }
 }

@@ -6,12 +6,12 @@ use super::report::{Reporter, shader_name};
 use super::{App, Success};
 use crate::error::Result;
 use crate::files::{Entry, OutputFolder, read_regular};
-use crate::link::unexpected_reply;
+
 use serde_json::json;
-use shaderd_config::{Pairing, Pipeline, Plan, Unit};
+use shaderd_config::{Plan, Unit};
 use shaderd_protocol::model::{Emit, Language};
 use shaderd_protocol::watch::{Built, Failed, Summary};
-use shaderd_protocol::{ByteBuf, Change, Job, JobResult, Message, Reply, Request, WirePath};
+use shaderd_protocol::{Change, Job, JobResult, Message, WirePath};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// What a build has gathered so far.
@@ -54,7 +54,11 @@ impl App {
         let is_saved = progress.failed.is_empty() && progress.outputs.manifest.is_saved(&progress.outputs.folder);
         if !is_saved || !plan.pipelines.is_empty() {
             self.complete_manifest(&mut progress)?;
-            plan.pipelines.iter().try_for_each(|pipeline| self.check_pipeline(pipeline, &mut progress))?;
+            let known = &progress.outputs.manifest.reflections;
+            let reflection = |unit: usize| Some(known.get(progress.reflections[unit].as_ref()?)?.get());
+            for pipeline in &plan.pipelines {
+                progress.summary.failed += self.check_pipeline(&plan, pipeline, reflection)?;
+            }
             progress.outputs.manifest.save(&mut progress.outputs.folder)?;
         }
         if arguments.list_inputs {
@@ -97,42 +101,6 @@ impl App {
             }
             Ok(())
         })
-    }
-
-    fn check_pipeline(&mut self, pipeline: &Pipeline, progress: &mut Progress) -> Result<()> {
-        let plan = progress.plan;
-        let Pairing { combinations, unpaired } = pipeline.pair(&plan.units, |unit| &progress.reflections[unit]);
-        let title = if pipeline.name.is_empty() { String::new() } else { format!("pipeline `{}`: ", pipeline.name) };
-        if let Some(unit) = unpaired.first().map(|&unit| &plan.units[unit]) {
-            let name = shader_name(&plan.source_path(unit), &unit.variant);
-            self.report
-                .notice(&format!("{title}{name} was paired with no variant of another stage, and so is not checked"))?;
-        }
-        let stage = |&index: &usize| {
-            let json = progress.outputs.manifest.reflections.get(progress.reflections[index].as_ref()?)?;
-            Some((plan.source_path(&plan.units[index]), ByteBuf::from(json.get())))
-        };
-        let mut reported = HashSet::new();
-        for units in combinations {
-            // A stage that did not compile has had its own error.
-            let Some(stages) = units.iter().map(stage).collect() else { continue };
-            let Reply::Mismatches(mut diagnostics) = self.client.call(&Request::CheckPipeline(stages))? else {
-                return Err(unexpected_reply());
-            };
-            diagnostics.retain(|mismatch| reported.insert(mismatch.message.clone()));
-            let Some(source) = diagnostics.first().map(|first| first.file.clone()) else { continue };
-            let variants = units.iter().map(|&index| &plan.units[index]).filter(|unit| !unit.variant.is_empty());
-            let names: Vec<_> = variants.clone().map(|unit| shader_name(&unit.source, &unit.variant)).collect();
-            for mismatch in &mut diagnostics {
-                mismatch.message.insert_str(0, &title);
-                mismatch.help = (!names.is_empty()).then(|| format!("the variants checked are {}", names.join(", ")));
-            }
-            let variant =
-                variants.filter(|unit| plan.source_path(unit) == source).map(|unit| unit.variant.clone()).next();
-            progress.summary.failed += 1;
-            self.report.failed(Failed { source, variant: variant.unwrap_or_default(), diagnostics })?;
-        }
-        Ok(())
     }
 
     fn list_inputs(&mut self, plan: &Plan, mut inputs: BTreeSet<WirePath>) -> Result<()> {

@@ -9,6 +9,7 @@ mod explain;
 mod flags;
 mod inspect;
 mod outputs;
+mod pipelines;
 mod project;
 mod report;
 mod service;

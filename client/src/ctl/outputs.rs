@@ -35,7 +35,7 @@ impl Outputs {
         if let Some(bytes) = bytes {
             let old = self.folder.read(&entry.file);
             if old.as_deref() != Some(bytes) {
-                if old.is_some() && self.may_be_written_by_hand(&entry) {
+                if old.as_ref().is_some_and(|old| self.may_be_written_by_hand(old, &entry)) {
                     let reason =
                         "shaderd did not write the file that is there; move it away, or choose another output folder";
                     return Err(Error::file("write", &self.folder.root.join(&*entry.file))(std::io::Error::other(
@@ -50,9 +50,18 @@ impl Outputs {
         Ok(change)
     }
 
-    /// For a text among the sources that no manifest lists.
-    fn may_be_written_by_hand(&mut self, entry: &Entry) -> bool {
-        if entry.target == Emit::Spirv || self.folder.root.ends_with(DEFAULT_OUTPUT) || self.manifest.lists(&entry.file)
+    /// For a text among the sources that neither a manifest nor its own words show to be an output.
+    fn may_be_written_by_hand(&mut self, old: &[u8], entry: &Entry) -> bool {
+        let lists = |manifest: &Manifest| manifest.entries.contains_key(entry.file.as_os_str());
+        let sign = match entry.target {
+            Emit::Reflection => "\"interface_hash\"",
+            Emit::Assembly => "; Generator: ",
+            _ => Emit::SIGNATURE,
+        };
+        if entry.target == Emit::Spirv
+            || String::from_utf8_lossy(old).contains(sign)
+            || lists(&self.manifest)
+            || self.folder.root.ends_with(DEFAULT_OUTPUT)
         {
             return false;
         }
@@ -60,7 +69,7 @@ impl Outputs {
             return false;
         };
         let could_be_source = language_of(&entry.file).is_some() && outputs.starts_with(&sources);
-        (could_be_source || sources.starts_with(&outputs)) && !self.earlier().lists(&entry.file)
+        (could_be_source || sources.starts_with(&outputs)) && !lists(self.earlier())
     }
 
     /// Takes over what the earlier manifest knows of files that are still there: the last good outputs of

@@ -1,6 +1,6 @@
 //! What the two command-line parsers share.
 
-use shaderd_protocol::model::{TargetEnv, Version};
+use shaderd_protocol::model::{GlslProfile, GlslVersion, TargetEnv, Version};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
@@ -43,4 +43,19 @@ pub fn stem_and_extension(path: &OsStr) -> (&OsStr, &str) {
 pub fn spirv_version(text: &str) -> Option<Version> {
     let newest = TargetEnv::Vulkan1_4.spirv_version();
     text.parse().ok().filter(|version: &Version| text.len() == 3 && version.major == 1 && *version <= newest)
+}
+
+const GLSL_VERSIONS: [u16; 17] = [100, 110, 120, 130, 140, 150, 300, 310, 320, 330, 400, 410, 420, 430, 440, 450, 460];
+
+/// `450`, `310es` and the like.
+pub fn glsl_version(text: &str) -> Option<GlslVersion> {
+    let (number, profile) = text.split_at_checked(3)?;
+    let profile = match profile {
+        "" => None,
+        "core" => Some(GlslProfile::Core),
+        "compatibility" => Some(GlslProfile::Compatibility),
+        "es" => Some(GlslProfile::Es),
+        _ => return None,
+    };
+    Some(GlslVersion { number: number.parse().ok().filter(|number| GLSL_VERSIONS.contains(number))?, profile })
 }

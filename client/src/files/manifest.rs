@@ -34,7 +34,7 @@ pub struct Manifest {
     /// By the file's name.
     pub entries: BTreeMap<std::ffi::OsString, Entry>,
     pub reflections: BTreeMap<String, Box<RawValue>>,
-    /// Outputs of earlier builds that are still there, and must not be taken for someone's own files.
+    /// Outputs of earlier builds that are still there, and that no build takes for sources.
     pub leftovers: Vec<Written>,
 }
 
@@ -65,10 +65,6 @@ impl Manifest {
 
     pub fn insert(&mut self, entry: Entry) {
         self.entries.insert(entry.file.as_os_str().to_owned(), entry);
-    }
-
-    pub fn lists(&self, file: &WirePath) -> bool {
-        self.entries.contains_key(file.as_os_str()) || self.leftovers.iter().any(|left| left.file == *file)
     }
 
     /// `json` is the daemon's, and has the hash `key`.

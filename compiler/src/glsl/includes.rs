@@ -3,9 +3,11 @@
 //! Invariant: each look-up is asked of [`Sources`] once, so preprocessing and compiling see the same text.
 
 use super::folds::Folds;
-use crate::ffi::glslang::{Include, Included};
+use crate::ffi::glslang::{Include, Included, Run};
 use shaderd_model::{FileId, Lookup, Options, Origin, Search, SourceFile, Sources, Toolchain};
 use std::collections::HashMap;
+
+type Callback<'a> = &'a mut dyn FnMut(Include) -> Included;
 
 pub struct Includes {
     files: Vec<SourceFile>,
@@ -32,11 +34,6 @@ impl Includes {
         }
     }
 
-    /// False if nothing was folded, so that another pass would go as the last one did.
-    pub fn stop_folding(&mut self) -> bool {
-        self.folds.take().is_some_and(|folds| !folds.is_empty())
-    }
-
     pub fn any_directive(&self) -> bool {
         !self.answers.is_empty()
     }
@@ -59,12 +56,19 @@ impl Includes {
         self.files.iter().find(|file| file.name == name).map(|file| file.id)
     }
 
-    /// Lends `run` the include callback for one pass over the source.
-    pub fn serve<T>(
+    /// Lends `pass` the include callback. Unless its run `stands`, it is made again with nothing folded.
+    pub fn serve(
         &mut self,
         sources: &mut dyn Sources,
-        run: impl FnOnce(&mut dyn FnMut(Include) -> Included) -> T,
-    ) -> T {
+        pass: impl Fn(Callback) -> Run,
+        stands: impl Fn(&Run) -> bool,
+    ) -> Run {
+        let run = self.serve_once(sources, &pass);
+        let may_differ = !stands(&run) && self.folds.take().is_some_and(|folds| !folds.is_empty());
+        if may_differ { self.serve_once(sources, &pass) } else { run }
+    }
+
+    fn serve_once(&mut self, sources: &mut dyn Sources, run: impl Fn(Callback) -> Run) -> Run {
         let mut too_deep = false;
         let mut refusal = None;
         run(&mut |include| {

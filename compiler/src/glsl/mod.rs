@@ -96,7 +96,7 @@ impl<'a> Glsl<'a> {
         sources: &mut dyn Sources,
     ) -> Result<(Vec<u32>, Vec<Diagnostic>), Vec<Diagnostic>> {
         let shader = settings::shader(&self.main, &self.preamble, stage, self.options);
-        let run = self.includes.serve(sources, |include| shader.compile(include));
+        let run = self.includes.serve(sources, |include| shader.compile(include), |run| run.succeeded);
         if !run.succeeded {
             return Err(self.errors(&run));
         }
@@ -113,13 +113,8 @@ impl<'a> Glsl<'a> {
 
     fn preprocess(&mut self, stage: Option<Stage>, sources: &mut dyn Sources) -> Run {
         let shader: Shader = settings::shader(&self.main, &self.preamble, stage.unwrap_or(Stage::Vertex), self.options);
-        loop {
-            let run = self.includes.serve(sources, |include| shader.preprocess(include));
-            // Folding may be the cause of a message, as where a shader turns `#include` off.
-            if (run.succeeded && run.log.is_empty()) || !self.includes.stop_folding() {
-                return run;
-            }
-        }
+        // Folding may be the cause of a message, as where a shader turns `#include` off.
+        self.includes.serve(sources, |include| shader.preprocess(include), |run| run.succeeded && run.log.is_empty())
     }
 
     fn diagnostics(&self, run: &Run) -> Vec<Diagnostic> {

@@ -1,7 +1,7 @@
 //! naga's SPIR-V writer, with every option chosen here: its defaults flip Y, check no bounds, and
 //! differ between debug and release builds.
 
-use crate::problem::Problem;
+use crate::{problem::Problem, repair::spirv::unsized_bindings};
 use naga::{
     back::spv::{self, WriterFlags},
     proc::{BoundsCheckPolicies, BoundsCheckPolicy},
@@ -28,7 +28,12 @@ pub fn write(module: &naga::Module, info: &ModuleInfo, source: &str, options: &O
             buffer: BoundsCheckPolicy::Restrict,
             // naga's `Restrict` is invalid with unsigned coordinates.
             image_load: BoundsCheckPolicy::ReadZeroSkipWrite,
-            binding_array: BoundsCheckPolicy::Restrict,
+            // A shader cannot learn the length of one that declares none.
+            binding_array: if unsized_bindings::is_needed(module) {
+                BoundsCheckPolicy::Unchecked
+            } else {
+                BoundsCheckPolicy::Restrict
+            },
         },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Polyfill,
         // A counter in every loop would cost each shader time, to tame those that never end.

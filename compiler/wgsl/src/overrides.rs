@@ -23,6 +23,7 @@ pub fn resolve(
     let values = options.overrides.iter().map(|(name, text)| value(&module, name, text));
     let values = values.collect::<Result<PipelineConstants, _>>()?;
     let entry_count = module.entry_points.len();
+    let entry = entry.filter(|_| entry_count > 1);
     if entry.is_none() && !module.overrides.is_empty() {
         module.entry_points.extend(keepers(&module));
     }

@@ -49,10 +49,10 @@ impl Mirror {
         }
         self.has_gap &= !summary.snapshot;
         self.outputs.folder.forget();
-        if summary.snapshot {
-            events.extend(self.missed_removals(&events));
-        }
         let failing = summary.snapshot.then(|| Failing::of(&events));
+        if let Some(failing) = &failing {
+            events.extend(self.missed_removals(&events, failing));
+        }
         for event in &mut events {
             let done = match event {
                 Event::Built(built) => self.write(built),
@@ -84,14 +84,14 @@ impl Mirror {
     }
 
     /// Outputs of ours that a snapshot no longer lists, unless their shader, or the project, is failing.
-    fn missed_removals(&self, snapshot: &[Event]) -> Vec<Event> {
+    fn missed_removals(&self, snapshot: &[Event], failing: &Failing) -> Vec<Event> {
         let listed: HashSet<_> = (snapshot.iter())
             .filter_map(|event| match event {
                 Event::Built(Built { output, .. }) | Event::Removed(Removed { output, .. }) => Some(output),
                 _ => None,
             })
             .collect();
-        let failing = Failing::of(snapshot);
+
         let gone = self
             .outputs
             .manifest

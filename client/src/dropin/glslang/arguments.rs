@@ -2,15 +2,13 @@
 
 use super::{Call, Delivery, bindings, text};
 use crate::dropin;
-use crate::dropin::arguments::{Refusal, after, mistake, spirv_version, stem_and_extension};
+use crate::dropin::arguments::{Refusal, after, glsl_version, mistake, spirv_version, stem_and_extension};
 use shaderd_protocol::model::{DebugInfo, Language, Optimize, Options, PreambleLine, Stage, TargetEnv, Toolchain};
 use shaderd_protocol::{Job, Recipe};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-
-const GLSL_VERSIONS: &str = "100 110 120 130 140 150 300es 310es 320es 330 400 410 420 430 440 450 460";
 
 pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> Result<dropin::Call, Refusal> {
     let mut parser = Parser { rest: arguments.iter(), ..Parser::default() };
@@ -120,11 +118,10 @@ impl<'a> Parser<'a> {
             },
             "target-env" => self.target(flag)?,
             "glsl-version" => {
-                let value = self.next_text(flag)?;
-                if !GLSL_VERSIONS.split(' ').any(|known| known == value) {
-                    return mistake(format!("{flag} expected one of: {GLSL_VERSIONS}"));
-                }
-                self.options.glsl.version_number = Some(number(flag, value.trim_end_matches("es"))?);
+                let Some(version) = glsl_version(&self.next_text(flag)?) else {
+                    return mistake(format!("{flag}: expects a version such as 460 or 310es"));
+                };
+                self.options.glsl.version_number = Some(version.number);
             }
             _ if let Some(class) = bindings::class(name) => {
                 bindings::shift(class, &mut self.rest, &mut glsl.binding_bases).ok_or_else(|| {

@@ -2,7 +2,7 @@
 
 use super::messages::Warnings;
 use super::{Call, Dependencies, Format, Input, Stop, values};
-use crate::dropin::arguments::{Refusal, after, mistake, spirv_version, stem_and_extension};
+use crate::dropin::arguments::{Refusal, after, glsl_version, mistake, spirv_version, stem_and_extension};
 use crate::dropin::{self, reason};
 use crate::files::is_standard_stream;
 use shaderd_protocol::model::{
@@ -149,7 +149,7 @@ impl<'a> Parser<'a> {
             "-fmax-id-bound" => options.glsl.max_id_bound = Some(values::unsigned(value).ok_or_else(invalid)?),
             "-flimit" => values::set_limits(value, &mut options.glsl.limits)
                 .map_err(|error| Refusal::Lacking(format!("-flimit error: {error}")))?,
-            "-std" => options.glsl.forced_version = Some(values::glsl_version(value).ok_or_else(invalid)?),
+            "-std" => options.glsl.forced_version = Some(glsl_version(value).ok_or_else(invalid)?),
             "--target-env" if value == "opengl_compat" => return mistake("opengl_compat is no longer supported"),
             "--target-env" => options.target_env = Some(values::target_env(value).ok_or_else(invalid)?),
             "--target-spv" => {

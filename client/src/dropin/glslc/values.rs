@@ -1,9 +1,7 @@
 //! The values that glslc's flags take.
 
-use shaderd_protocol::model::{GlslProfile, GlslVersion, RESOURCE_LIMITS, ResourceClass, Stage, TargetEnv};
+use shaderd_protocol::model::{RESOURCE_LIMITS, ResourceClass, Stage, TargetEnv};
 use std::collections::BTreeMap;
-
-const GLSL_VERSIONS: [u16; 17] = [100, 110, 120, 130, 140, 150, 300, 310, 320, 330, 400, 410, 420, 430, 440, 450, 460];
 
 /// Settings in glslang's limit files that glslc accepts and always leaves on.
 const FIXED_LIMITS: [&str; 9] = [
@@ -28,19 +26,6 @@ pub fn target_env(text: &str) -> Option<TargetEnv> {
         "opengl4.5" => Some(TargetEnv::OpenGl),
         _ => text.parse().ok(),
     }
-}
-
-/// `450`, `310es` and the like.
-pub fn glsl_version(text: &str) -> Option<GlslVersion> {
-    let (number, profile) = text.split_at_checked(3)?;
-    let profile = match profile {
-        "" => None,
-        "core" => Some(GlslProfile::Core),
-        "compatibility" => Some(GlslProfile::Compatibility),
-        "es" => Some(GlslProfile::Es),
-        _ => return None,
-    };
-    Some(GlslVersion { number: number.parse().ok().filter(|number| GLSL_VERSIONS.contains(number))?, profile })
 }
 
 /// The resources that a flag such as `-fubo-binding-base` moves.

@@ -2,7 +2,8 @@
 
 use crate::refusal::Refusal;
 use naga::{
-    Arena, BinaryOperator, Expression, Handle, Literal, MathFunction, Module, Scalar, ScalarKind, Span, VectorSize,
+    Arena, BinaryOperator, Expression, Handle, Literal, MathFunction, Module, Scalar, ScalarKind, Span, Type,
+    UniqueArena, VectorSize,
     valid::{Capabilities, FunctionInfo, ValidationFlags, Validator},
 };
 use shaderd_wgsl::walk;
@@ -16,15 +17,9 @@ type Shape = (Option<VectorSize>, Scalar);
 pub fn with_defined_results(mut module: Module) -> Result<Module, Refusal> {
     let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module);
     let info = info.map_err(|error| Refusal::caused_by(error.into_inner()))?;
-    let helpers = module.functions.iter().map(|(handle, function)| shapes(function, &info[handle], &module));
-    let entries = module
-        .entry_points
-        .iter()
-        .enumerate()
-        .map(|(at, entry)| shapes(&entry.function, info.get_entry_point(at), &module));
-    let shapes: Vec<_> = helpers.chain(entries).collect();
-    for (function, shapes) in walk::functions(&mut module).zip(shapes) {
-        let mut shapes = shapes.into_iter();
+    let (infos, types) = (walk::infos(&module, &info), module.types.clone());
+    for (function, info) in walk::functions(&mut module).zip(infos) {
+        let mut shapes = shapes(function, info, &types).into_iter();
         walk::rebuild(function, |mut expression, span, arena| {
             if let Some(shape) = shapes.next().flatten() {
                 mend(&mut expression, shape, arena, span);
@@ -36,7 +31,7 @@ pub fn with_defined_results(mut module: Module) -> Result<Module, Refusal> {
 }
 
 /// For each expression, that of the operand which may need mending.
-fn shapes(function: &naga::Function, info: &FunctionInfo, module: &Module) -> Vec<Option<Shape>> {
+fn shapes(function: &naga::Function, info: &FunctionInfo, types: &UniqueArena<Type>) -> Vec<Option<Shape>> {
     let shape = |(_, expression): (_, &Expression)| {
         let operand = match *expression {
             Expression::Math { fun: MathFunction::Abs, arg, .. } => arg,
@@ -46,7 +41,7 @@ fn shapes(function: &naga::Function, info: &FunctionInfo, module: &Module) -> Ve
         };
         info[operand]
             .ty
-            .inner_with(&module.types)
+            .inner_with(types)
             .vector_size_and_scalar()
             .filter(|_| !walk::is_fixed(operand, &function.expressions))
     };

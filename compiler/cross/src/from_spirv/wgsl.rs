@@ -9,11 +9,12 @@ use crate::{
     without_panics,
 };
 use naga::{
-    AddressSpace, Binding, Expression, ImageQuery, Interpolation, MathFunction, PredeclaredType, Sampling, Scalar,
-    ScalarKind, ShaderStage, StorageAccess, TypeInner, VectorSize,
-    valid::{Capabilities, ValidationFlags, Validator},
+    AddressSpace, Binding, Expression, ImageQuery, Interpolation, PredeclaredType, Sampling, Scalar, ScalarKind,
+    ShaderStage, StorageAccess, TypeInner, VectorSize,
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 use shaderd_model::{Stage, TranslationOptions};
+use shaderd_wgsl::walk;
 use spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 
 /// naga would write some of these, as extensions that no browser has.
@@ -77,15 +78,16 @@ fn write_reduced(words: &[u32], options: &TranslationOptions) -> Result<Written,
     editor.expand_logical_copies();
     editor.flatten_varyings();
     editor.lower_arithmetic();
-    let counts_layers = editor.lower_lookups()?;
+    editor.lower_lookups()?;
     let samplings = [(Decoration::Centroid, Sampling::Centroid), (Decoration::Sample, Sampling::Sample)]
         .map(|(decoration, sampling)| (editor.varyings_with(decoration), sampling));
     let mut module = read(editor.finish())?;
     mend_varyings(&mut module, |varying| samplings.iter().find(|(all, _)| all.contains(&varying)).map(|found| found.1));
-    mend_expressions(&mut module, counts_layers);
+
     // The halves of a combined sampler still share a binding, so it is too early for the checks.
     let uses = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module);
     let uses = uses.map_err(|error| Refusal::caused_by(error.into_inner()))?;
+    count_layers(&mut module, &uses);
     from_naga::wgsl::write(module, &uses, Source::Spirv, options)
 }
 
@@ -100,25 +102,24 @@ fn read(words: Vec<u32>) -> Result<naga::Module, Refusal> {
             *access |= StorageAccess::LOAD;
         }
     }
+    // naga's reader leaves out the types that its validator looks for.
+    for size in [None, Some(VectorSize::Bi), Some(VectorSize::Tri), Some(VectorSize::Quad)] {
+        module.generate_predeclared_type(PredeclaredType::FrexpResult { size, scalar: Scalar::F32 });
+    }
     Ok(module)
 }
 
-fn mend_expressions(module: &mut naga::Module, counts_layers: bool) {
-    let mut uses_frexp = false;
-    for (_, expression) in shaderd_wgsl::walk::functions(module).flat_map(|function| function.expressions.iter_mut()) {
-        match expression {
-            Expression::ImageQuery { query: query @ ImageQuery::NumSamples, .. } if counts_layers => {
-                *query = ImageQuery::NumLayers
+/// Completes [`Editor::lower_lookups`].
+fn count_layers(module: &mut naga::Module, info: &ModuleInfo) {
+    let (infos, types) = (walk::infos(module, info), module.types.clone());
+    for (function, info) in walk::functions(module).zip(infos) {
+        for (_, expression) in function.expressions.iter_mut() {
+            if let Expression::ImageQuery { image, query: query @ ImageQuery::NumSamples } = expression
+                && let TypeInner::Image { arrayed: true, .. } = info[*image].ty.inner_with(&types)
+            {
+                *query = ImageQuery::NumLayers;
             }
-            Expression::Math { fun: MathFunction::Frexp, .. } => uses_frexp = true,
-            _ => {}
         }
-    }
-    // naga's reader leaves out the types that its validator then looks for.
-    for size in
-        [None, Some(VectorSize::Bi), Some(VectorSize::Tri), Some(VectorSize::Quad)].into_iter().filter(|_| uses_frexp)
-    {
-        module.generate_predeclared_type(PredeclaredType::FrexpResult { size, scalar: Scalar::F32 });
     }
 }
 

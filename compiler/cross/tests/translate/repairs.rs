@@ -63,13 +63,14 @@ fn qualifiers_of_varyings_reach_wgsl() {
 
 #[test]
 fn a_texture_look_up_reaches_wgsl_whole_or_is_refused() {
-    let cases: [(&str, Result<&[&str], &str>); 9] = [
+    let cases: [(&str, Result<&[&str], &str>); 10] = [
         ("texelFetchOffset(plain, at, 0, ivec2(0, 7)).x", Ok(&["+ vec2<i32>(0i, 7i)"])),
         ("texelFetch(layers, at.xyx, 0).x", Ok(&["textureLoad("])),
         ("texelFetchOffset(layers, at.xyx, 0, ivec2(0, 7)).x", Ok(&["0i, 7i"])),
         ("texture(layers, gl_FragCoord.xyz).x", Ok(&["round("])),
         ("textureSize(layers, 1).z", Ok(&["textureDimensions(", "textureNumLayers("])),
         ("textureLod(shadow, gl_FragCoord.xyz, 0)", Ok(&["textureSampleCompareLevel("])),
+        ("textureGrad(shadow, gl_FragCoord.xyz, vec2(0), vec2(0))", Ok(&["textureSampleCompareLevel("])),
         ("textureLod(shadow, gl_FragCoord.xyz, 2)", Err("a level other than 0")),
         ("textureGrad(shadow, gl_FragCoord.xyz, vec2(0), vec2(1))", Err("gradients")),
         ("textureGatherOffset(plain, gl_FragCoord.xy, at).x", Err("offsets that are not constant")),

@@ -47,6 +47,8 @@ repairs! {
         => writes(&[46, 0x3f80_0000, 150, 5, 34, 18, 0x7f00_817f, 3, 130, 0xffff_fffe, 81, 2053]);
     // lavapipe cannot read an image that has no format.
     formatless_images: "StorageImageReadWithoutFormat";
+    // lavapipe has no descriptor indexing.
+    unsized_bindings: "OpTypeRuntimeArray";
     shared_memory_pointers: "InvalidArgumentPointerSpace" => writes(&[2, 5, 0, 9]);
     partial_pointers: "panic" => writes(&[391, 2, 42]);
     diagnostic_attributes: "expected `{`" => writes(&[3]);
@@ -87,6 +89,7 @@ fn a_discarded_fragment_ends_just_before_its_next_effect() {
         ("test(x); _ = dpdx(x); atomicStore(&count, 1);", "OpDPdx OpKill OpAtomicStore OpKill"),
         ("test(x); _ = dpdx(x); if x > 2 { return; }", "OpDPdx OpKill OpKill"),
         ("test(x); _ = dpdx(x); loop { if atomicAdd(&count, 1) > 9 { break; } }", "OpDPdx OpKill OpAtomicIAdd OpKill"),
+        ("test(x); let d = dpdx(x); loop { if d > 2 { return; } if d < 1 { break; } }", "OpDPdx OpKill OpKill"),
         // These stay as they are written.
         ("_ = dpdx(x); if x > 1 { discard; }", "OpDPdx OpKill"),
         ("loop { if x > 1 { discard; } if x < 0 { break; } } _ = dpdx(x);", "OpKill OpDPdx"),

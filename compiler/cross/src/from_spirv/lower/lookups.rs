@@ -17,17 +17,14 @@ const LACKING: [(ImageOperands, &str); 3] = [
 ];
 
 impl Editor {
-    /// naga's reader cannot ask for a number of layers. True if each `OpImageQuerySamples` now stands for that.
-    pub fn lower_lookups(&mut self) -> Result<bool, Refusal> {
+    /// naga's reader cannot ask for a number of layers. `OpImageQuerySamples` of an array texture now stands for that.
+    pub fn lower_lookups(&mut self) -> Result<(), Refusal> {
         let types = self.types_of_values();
         self.module.all_inst_iter().try_for_each(|instruction| self.check_lookup(instruction))?;
-        let counts_samples = self.module.all_inst_iter().any(|found| found.class.opcode == Op::ImageQuerySamples);
-        let mut counts_layers = false;
         self.rewrite(|editor, mut instruction, code| {
             let is_arrayed = first_id(&instruction).is_some_and(|image| editor.is_arrayed(types.get(&image).copied()));
             match instruction.class.opcode {
                 Op::ImageQuerySize | Op::ImageQuerySizeLod if is_arrayed => {
-                    counts_layers = true;
                     editor.ask_for_layers_apart(code, &mut instruction)
                 }
                 Op::ImageFetch | Op::ImageRead | Op::ImageWrite => editor.fold_offset(code, &mut instruction, &types),
@@ -45,10 +42,7 @@ impl Editor {
             }
             code.push(instruction);
         });
-        if counts_layers && counts_samples {
-            return Err(Refusal::lacks("textureSamples() beside the size of an array texture"));
-        }
-        Ok(counts_layers)
+        Ok(())
     }
 
     fn check_lookup(&self, instruction: &Instruction) -> Result<(), Refusal> {
@@ -57,11 +51,12 @@ impl Editor {
         if let Some((_, feature)) = LACKING.iter().find(|(operand, _)| mask.contains(*operand) && !is_fetch) {
             return Err(Refusal::lacks(feature));
         }
-        let level = instruction.operands.get(at + 1).and_then(Operand::id_ref_any).and_then(|id| self.constant(id));
-        let is_level_zero = mask.contains(ImageOperands::LOD) && level == Some(0);
+        let mut level_or_gradients =
+            instruction.operands[at + 1..].iter().take(1 + usize::from(mask.contains(ImageOperands::GRAD)));
+        let is_level_zero = level_or_gradients.all(|operand| self.is_zero(operand));
         match instruction.class.opcode {
             Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefExplicitLod if !is_level_zero => {
-                Err(Refusal::lacks("shadow look-ups with gradients, or at a level other than 0"))
+                Err(Refusal::lacks("shadow look-ups with gradients or a level other than 0"))
             }
             _ => Ok(()),
         }

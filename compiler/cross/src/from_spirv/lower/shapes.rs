@@ -25,6 +25,14 @@ impl Editor {
         matches!(self.scalar(ty), [_, Operand::LiteralBit32(0)])
     }
 
+    pub(super) fn is_zero(&self, value: &Operand) -> bool {
+        value.id_ref_any().and_then(|id| self.globals.get(&id)).is_some_and(|constant| match constant.class.opcode {
+            Op::Constant => constant.operands == [Operand::LiteralBit32(0)],
+            Op::ConstantComposite => constant.operands.iter().all(|part| self.is_zero(part)),
+            other => other == Op::ConstantNull,
+        })
+    }
+
     pub(super) fn vector_of(&mut self, scalar: Word, count: u32) -> Word {
         self.find_or_add_type(Op::TypeVector, vec![Operand::IdRef(scalar), Operand::LiteralBit32(count)])
     }

@@ -11,6 +11,8 @@ use naga::{
     valid::{FunctionInfo, ModuleInfo},
 };
 
+type Flag = Handle<GlobalVariable>;
+
 /// What running some code may do.
 #[derive(Clone, Copy, Default)]
 struct Effects {
@@ -40,11 +42,10 @@ impl Effects {
 
 /// Whether it changed the module, which must then be validated again.
 pub fn apply(module: &mut Module, info: &ModuleInfo) -> bool {
-    let entry_infos = (0..module.entry_points.len()).map(|index| info.get_entry_point(index));
-    if !entry_infos.clone().any(|info| info.may_kill) {
+    let infos = walk::infos(module, info);
+    if !infos.iter().any(|info| info.may_kill) {
         return false;
     }
-    let infos: Vec<_> = module.functions.iter().map(|(handle, _)| &info[handle]).chain(entry_infos).collect();
     let (first_entry, types, is_in_loop) = (module.functions.len(), module.types.clone(), called_in_loops(module));
 
     // A function comes after those that it calls.
@@ -69,7 +70,10 @@ pub fn apply(module: &mut Module, info: &ModuleInfo) -> bool {
         }
         let mut scope =
             Scope { expressions: &mut function.expressions, info: infos[index], types: &types, callees: &effects };
-        function.body = scope.put_off(body, flag, index >= first_entry);
+        function.body = scope.put_off(body, flag);
+        if index >= first_entry {
+            scope.end_before_returns(&mut function.body, flag);
+        }
     }
     true
 }
@@ -103,7 +107,7 @@ fn ends_in_discard(block: &mut Block) -> bool {
         .is_some_and(|last| matches!(last, Statement::Kill) || walk::blocks(last).into_iter().any(ends_in_discard))
 }
 
-fn declare_flag(module: &mut Module) -> Handle<GlobalVariable> {
+fn declare_flag(module: &mut Module) -> Flag {
     let flag = GlobalVariable {
         name: Some("discarded".to_owned()),
         space: AddressSpace::Private,
@@ -153,36 +157,49 @@ impl Scope<'_> {
         }
     }
 
-    fn put_off(&mut self, block: Block, flag: Handle<GlobalVariable>, is_entry: bool) -> Block {
+    fn put_off(&mut self, block: Block, flag: Flag) -> Block {
         let mut result = Block::new();
         for (mut statement, span) in block.span_into_iter() {
-            let must_end = match &mut statement {
+            match &mut statement {
                 Statement::Kill => {
                     let [pointer, value] = [Expression::GlobalVariable(flag), Expression::Literal(Literal::Bool(true))]
                         .map(|expression| self.expressions.append(expression, span));
                     statement = Statement::Store { pointer, value };
-                    false
                 }
                 Statement::Block(_) | Statement::If { .. } | Statement::Switch { .. } => {
                     for inner in walk::blocks(&mut statement) {
-                        *inner = self.put_off(std::mem::take(inner), flag, is_entry);
+                        *inner = self.put_off(std::mem::take(inner), flag);
                     }
-                    false
                 }
-                Statement::Return { .. } => is_entry,
                 // A function that discards looks at the flag itself.
-                other => matches!(self.of(other), Effects { writes: true, discards: false, .. }),
-            };
-            if must_end {
-                let pointer = self.expressions.append(Expression::GlobalVariable(flag), span);
-                let condition = self.expressions.append(Expression::Load { pointer }, span);
-                result.push(Statement::Emit(Range::new_from_bounds(condition, condition)), span);
-                let accept = Block::from_vec(vec![Statement::Kill]);
-                result.push(Statement::If { condition, accept, reject: Block::new() }, span);
+                other => {
+                    if let Effects { writes: true, discards: false, .. } = self.of(other) {
+                        result.extend_block(self.end_if(flag, span));
+                    }
+                }
             }
             result.push(statement, span);
         }
         result
+    }
+
+    fn end_before_returns(&mut self, block: &mut Block, flag: Flag) {
+        for (mut statement, span) in std::mem::take(block).span_into_iter() {
+            walk::blocks(&mut statement).into_iter().for_each(|inner| self.end_before_returns(inner, flag));
+            if let Statement::Return { .. } = statement {
+                block.extend_block(self.end_if(flag, span));
+            }
+            block.push(statement, span);
+        }
+    }
+
+    fn end_if(&mut self, flag: Flag, span: Span) -> Block {
+        let pointer = self.expressions.append(Expression::GlobalVariable(flag), span);
+        let condition = self.expressions.append(Expression::Load { pointer }, span);
+        Block::from_vec(vec![
+            Statement::Emit(Range::new_from_bounds(condition, condition)),
+            Statement::If { condition, accept: Block::from_vec(vec![Statement::Kill]), reject: Block::new() },
+        ])
     }
 }
 

@@ -7,6 +7,7 @@ use naga::{
     UniqueArena,
     front::Typifier,
     proc::{ResolveContext, ResolveError},
+    valid::{FunctionInfo, ModuleInfo},
 };
 
 type Operand = Handle<Expression>;
@@ -14,6 +15,12 @@ type Operand = Handle<Expression>;
 pub fn functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     let entry_points = module.entry_points.iter_mut().map(|entry| &mut entry.function);
     module.functions.iter_mut().map(|(_, function)| function).chain(entry_points)
+}
+
+/// What validation found for each of [`functions`].
+pub fn infos<'a>(module: &Module, info: &'a ModuleInfo) -> Vec<&'a FunctionInfo> {
+    let entry_points = (0..module.entry_points.len()).map(|index| info.get_entry_point(index));
+    module.functions.iter().map(|(handle, _)| &info[handle]).chain(entry_points).collect()
 }
 
 /// The built-in values among an entry point's inputs and outputs.

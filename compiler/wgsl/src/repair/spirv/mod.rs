@@ -8,6 +8,7 @@ mod explicit_layout;
 mod formatless_images;
 mod layer_count;
 mod sample_mask;
+pub mod unsized_bindings;
 
 use crate::{editor::Editor, problem::Problem};
 use shaderd_model::Version;
@@ -16,12 +17,13 @@ type Pass = fn(&mut Editor) -> Result<(), Problem>;
 
 /// The passes that this module's SPIR-V may need, in order.
 pub fn needed(module: &naga::Module, version: Version) -> Vec<Pass> {
-    let passes: [(bool, Pass); 6] = [
+    let passes: [(bool, Pass); 7] = [
         (aliased_arrays::is_needed(module), aliased_arrays::apply),
         (layer_count::is_needed(module), layer_count::apply),
         (explicit_layout::is_needed(module, version), explicit_layout::apply),
         (formatless_images::is_needed(module), formatless_images::apply),
         (sample_mask::is_needed(module), sample_mask::apply),
+        (unsized_bindings::is_needed(module), unsized_bindings::apply),
         (capability_extensions::is_needed(version), capability_extensions::apply),
     ];
     passes.into_iter().filter_map(|(needed, pass)| needed.then_some(pass)).collect()
