@@ -51,7 +51,7 @@ pub fn finish(
     let run_passes = toolbox.bundled_passes();
     let input = naga_ir.unwrap_or(Input::Spirv { words: &module.words, run_passes: &run_passes });
     for &target in options.emit.iter().filter(|kind| kind.is_translation()) {
-        let translation = match toolbox.host.may_translate(target) {
+        let translation = match toolbox.host.may_make(target) {
             true => shaderd_cross::translate(&input, target, options),
             false => Err(Unsupported { target, reason: "the cross-compiler crashed on this shader".to_owned() }),
         };

@@ -3,11 +3,13 @@
 //! glslang is released more often than the bundled SPIRV-Tools, which calls the capabilities added
 //! since invalid. Such a module is never refused for that alone.
 
-use crate::ffi::spirv_tools::{self, Env, OptimizerSettings};
+use crate::ffi::spirv_tools::{self, Env, Failure, OptimizerSettings};
 use crate::{Host, Tool};
-use shaderd_model::{Diagnostic, TargetEnv, Version};
+use shaderd_model::{Diagnostic, Emit, TargetEnv, Version};
 
 const NEWER_TOOLS: &str = "if it uses recent extensions, put a current SPIRV-Tools on PATH";
+
+const BFLOAT16: &str = "the bundled SPIRV-Tools cannot spell a bfloat16 constant";
 
 /// What the bundled validator allows, as flags.
 const DEVICE_FEATURES: [&str; 5] = [
@@ -101,9 +103,15 @@ impl<'a> Toolbox<'a> {
         settings: OptimizerSettings,
     ) -> Result<Option<Vec<u32>>, String> {
         match reader {
-            Reader::Bundled => spirv_tools::optimize(self.env, words, passes, settings).map(Some),
+            Reader::Bundled if self.host.may_make(Emit::Spirv) => {
+                spirv_tools::optimize(self.env, words, passes, settings).map(Some)
+            }
+            Reader::Bundled if settings.max_id_bound.is_some() => {
+                Err("it crashed, as it can on running out of ids".to_owned())
+            }
             Reader::Nobody => Ok(None),
-            Reader::Users => {
+            // The bundled optimiser crashes on some of what is newer than it, such as tensors.
+            Reader::Bundled | Reader::Users => {
                 let env = format!("--target-env={}", self.env_name());
                 let bound = settings.max_id_bound.map(|bound| format!("--max-id-bound={bound}"));
                 let mut arguments = [&[&env, "--skip-validation", "-", "-o", "-"], passes].concat();
@@ -125,25 +133,35 @@ impl<'a> Toolbox<'a> {
     }
 
     pub fn disassemble(&mut self, words: &[u32]) -> Result<Vec<u8>, String> {
-        spirv_tools::disassemble(words).or_else(|failure| {
+        spirv_tools::disassemble(words).and_then(|text| refuse_bfloat16(words).map(|()| text)).or_else(|failure| {
             let output = self.host.run_tool(Tool::Disassembler, &["--no-color", "-"], bytemuck::cast_slice(words));
             output.and_then(Result::ok).ok_or_else(|| format!("{}; {NEWER_TOOLS}", failure.message))
         })
     }
 
     pub fn assemble(&mut self, text: &str) -> Result<Vec<u32>, Diagnostic> {
-        spirv_tools::assemble(self.env, text).or_else(|failure| {
-            let may_be_newer = failure.message.starts_with("Invalid ");
-            let arguments = ["--target-env", self.env_name(), "-", "-o", "-"];
-            let output = may_be_newer.then(|| self.host.run_tool(Tool::Assembler, &arguments, text.as_bytes()));
-            output.flatten().and_then(|output| shaderd_reflect::words(&output.ok()?).ok()).ok_or_else(|| Diagnostic {
-                line: Some(failure.line + 1),
-                column: Some(failure.column + 1),
-                help: may_be_newer.then(|| NEWER_TOOLS.to_owned()),
-                ..Diagnostic::error(failure.message)
-            })
-        })
+        spirv_tools::assemble(self.env, text).and_then(|words| refuse_bfloat16(&words).map(|()| words)).or_else(
+            |failure| {
+                let may_be_newer = failure.message.starts_with("Invalid ") || failure.message == BFLOAT16;
+                let arguments = ["--target-env", self.env_name(), "-", "-o", "-"];
+                let output = may_be_newer.then(|| self.host.run_tool(Tool::Assembler, &arguments, text.as_bytes()));
+                output.flatten().and_then(|output| shaderd_reflect::words(&output.ok()?).ok()).ok_or_else(|| {
+                    Diagnostic {
+                        line: Some(failure.line + 1),
+                        column: Some(failure.column + 1),
+                        help: may_be_newer.then(|| NEWER_TOOLS.to_owned()),
+                        ..Diagnostic::error(failure.message)
+                    }
+                })
+            },
+        )
     }
+}
+
+/// The bundled assembler writes such a constant as an `f16`, and the disassembler leaves its value out.
+fn refuse_bfloat16(words: &[u32]) -> Result<(), Failure> {
+    let failure = || Failure { line: 0, column: 0, message: BFLOAT16.to_owned() };
+    if shaderd_reflect::has_bfloat16_constant(words) { Err(failure()) } else { Ok(()) }
 }
 
 /// Recognises how SPIRV-Tools' parser says that it lacks a name for a number.

@@ -4,7 +4,7 @@ use crate::document::Error;
 use crate::layer::{Stack, join};
 use crate::naming::language_or_glsl;
 use crate::pipelines::{Pipeline, pipelines};
-use crate::project::{DEFAULT_OUTPUT, Group, PROJECT_FILE, Patterns, Project};
+use crate::project::{DEFAULT_OUTPUT, Group, PROJECT_FILE, Project};
 use crate::unit::Unit;
 use crate::variants::Variant;
 use crate::walk::{Listing, walk};
@@ -56,10 +56,14 @@ impl Plan {
         let real_output = base.join(&output_dir).canonicalize().ok();
 
         // A group that names a stage makes shaders of the files that it lists, whatever their names.
-        let staged: Vec<_> = project.groups.iter().filter(|group| group.layer.stage.is_some()).collect();
-        let takes_any_name = |path: &Path| staged.iter().any(|group| group.sources.is_match(project.prefix.join(path)));
+        let has_stage = |group: &Group| group.layer.stage.is_some();
+        let has_staged_group = project.groups.iter().any(has_stage);
+        let takes_any_name = |path: &Path| {
+            has_staged_group && project.groups_of(path).into_iter().any(|index| has_stage(&project.groups[index]))
+        };
+        let excludes = |path: &Path| project.exclude.is_match(project.prefix.join(path));
         let Listing { mut files, folders, links, mut ignored, inner_projects } =
-            walk(&real, real_output.as_deref(), &takes_any_name)?;
+            walk(&real, real_output.as_deref(), &takes_any_name, &excludes)?;
         let mut doubts = project.unmatched_patterns(&files);
         ignored += files.extract_if(.., |path| !project.takes(path)).count();
 
@@ -79,7 +83,7 @@ impl Plan {
             ignored,
             folders,
             links,
-            takes_any_name: !staged.is_empty(),
+            takes_any_name: has_staged_group,
             doubts,
         })
     }
@@ -123,17 +127,12 @@ fn project_of(file: &Path, working_dir: &Path) -> Result<(Project, PathBuf), Err
 
 impl Project {
     fn takes(&self, path: &Path) -> bool {
-        let matches = |patterns: &Patterns| patterns.is_match(self.prefix.join(path));
-        self.sources.as_ref().is_none_or(matches) && !matches(&self.exclude)
+        self.sources.as_ref().is_none_or(|sources| sources.is_match(self.prefix.join(path)))
     }
 
     fn unmatched_patterns(&self, files: &[PathBuf]) -> Vec<String> {
         // Part of a project need not match them all.
-        let sets = self
-            .sources
-            .iter()
-            .chain(self.groups.iter().map(|group| &group.sources))
-            .filter(|_| self.prefix.as_os_str().is_empty());
+        let sets = self.sources.iter().chain([&self.group_sources]).filter(|_| self.prefix.as_os_str().is_empty());
         let unmatched = sets.flat_map(|patterns| patterns.unmatched(files));
         unmatched
             .map(|span| {
@@ -143,7 +142,7 @@ impl Project {
     }
 
     fn groups_of(&self, path: &Path) -> Vec<usize> {
-        (0..self.groups.len()).filter(|&index| self.groups[index].sources.is_match(self.prefix.join(path))).collect()
+        self.group_sources.matching_lists(self.prefix.join(path))
     }
 
     fn stack(&self, groups: &[usize], options: PlanOptions) -> Stack {
@@ -189,7 +188,8 @@ fn expand(project: &Project, files: Vec<PathBuf>, options: PlanOptions) -> Resul
     };
     let total = files.iter().fold(0, |sum: u64, (groups, _)| sum.saturating_add(declared(groups)));
     if total > options.max_variants {
-        let reason = format!("the groups declare {total} variants, over the limit of {}", options.max_variants);
+        let more = if total == u64::MAX { " or more" } else { "" };
+        let reason = format!("the groups declare {total}{more} variants, over the limit of {}", options.max_variants);
         return Err(
             Error::new(&project.document.path, reason).with_help("split the matrix, or raise SHADERD_MAX_VARIANTS")
         );

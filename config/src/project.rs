@@ -45,8 +45,8 @@ pub struct PipelineTable {
 #[derive(Default)]
 pub struct Patterns {
     set: GlobSet,
-    /// Of each pattern, which is two globs of the set.
-    spans: Vec<Range<usize>>,
+    /// For each pattern, which is two globs of the set: the list that it is in, and where it stands.
+    places: Vec<(usize, Range<usize>)>,
 }
 
 impl Patterns {
@@ -54,9 +54,16 @@ impl Patterns {
         self.set.is_match(path)
     }
 
+    /// The lists that have a match, in order.
+    pub fn matching_lists(&self, path: impl AsRef<Path>) -> Vec<usize> {
+        let mut lists: Vec<_> = self.set.matches(path).into_iter().map(|glob| self.places[glob / 2].0).collect();
+        lists.dedup();
+        lists
+    }
+
     /// Where the patterns stand that match none of `files`.
     pub fn unmatched(&self, files: &[PathBuf]) -> Vec<Range<usize>> {
-        let mut left: BTreeMap<_, _> = self.spans.iter().cloned().enumerate().collect();
+        let mut left: BTreeMap<_, _> = self.places.iter().map(|(_, span)| span.clone()).enumerate().collect();
         for file in files {
             if left.is_empty() {
                 break;
@@ -68,7 +75,6 @@ impl Patterns {
 }
 
 pub struct Group {
-    pub sources: Patterns,
     pub layer: Layer,
     pub matrix: Option<Matrix>,
     pub named: Vec<Variant>,
@@ -86,6 +92,8 @@ pub struct Project {
     pub packages: BTreeMap<String, WirePath>,
     pub layer: Layer,
     pub groups: Vec<Group>,
+    /// One list for each group.
+    pub group_sources: Patterns,
     pub pipelines: Vec<PipelineTable>,
 }
 
@@ -128,6 +136,7 @@ impl Project {
             let error = document.error(output.span(), "`output` must be a folder inside the project");
             return Err(error.with_help("pass --out to write elsewhere"));
         }
+        let group_sources = glob_set(top.group.iter().map(|table| &table.get_ref().sources), &document)?;
         let groups = top.group.into_iter().map(|table| {
             if table.get_ref().sources.is_empty() {
                 return Err(document
@@ -138,21 +147,17 @@ impl Project {
             table.matrix.as_ref().map(|matrix| matrix.check(&document)).transpose()?;
             let named = table.variant.iter().map(|variant| NamedVariant::variant(variant, root, &document));
             let named = named.collect::<Result<_, _>>()?;
-            Ok(Group {
-                sources: glob_set(&table.sources, &document)?,
-                layer: table.layer(root),
-                named,
-                matrix: table.matrix,
-            })
+            Ok(Group { layer: table.layer(root), named, matrix: table.matrix })
         });
         let packages = top.packages.iter().map(|(name, folder)| (name.clone(), join(root, folder).into()));
         Ok(Self {
-            sources: top.sources.map(|globs| glob_set(&globs, &document)).transpose()?,
-            exclude: glob_set(&top.exclude, &document)?,
+            sources: top.sources.map(|globs| glob_set([&globs], &document)).transpose()?,
+            exclude: glob_set([&top.exclude], &document)?,
             output: top.output.map(Spanned::into_inner),
             packages: [("package".to_owned(), root.into())].into_iter().chain(packages).collect(),
             layer,
             groups: groups.collect::<Result<_, _>>()?,
+            group_sources,
             pipelines: top.pipeline,
             document,
             ..Self::default()
@@ -171,9 +176,11 @@ fn spelled_ancestor(base: &Path, folder: &Path, depth: usize, real: &Path) -> Pa
 }
 
 /// A pattern that names a folder covers all below it.
-fn glob_set(patterns: &Globs, document: &Document) -> Result<Patterns, Error> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
+fn glob_set<'a>(lists: impl IntoIterator<Item = &'a Globs>, document: &Document) -> Result<Patterns, Error> {
+    let (mut set, mut places) = (GlobSetBuilder::new(), Vec::new());
+    for (list, pattern) in lists.into_iter().enumerate().flat_map(|(list, all)| all.iter().map(move |one| (list, one)))
+    {
+        places.push((list, pattern.span()));
         let text = pattern.get_ref().trim_start_matches("./").trim_end_matches('/');
         if text.starts_with('/') || text.split('/').any(|part| part == "..") {
             let error = document.error(pattern.span(), "a pattern cannot reach outside the project");
@@ -186,5 +193,5 @@ fn glob_set(patterns: &Globs, document: &Document) -> Result<Patterns, Error> {
         }
     }
     let set = set.build().map_err(|error| Error::new(&document.path, error))?;
-    Ok(Patterns { set, spans: patterns.iter().map(Spanned::span).collect() })
+    Ok(Patterns { set, places })
 }

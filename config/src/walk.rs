@@ -33,10 +33,14 @@ pub struct Listing {
     pub inner_projects: Vec<PathBuf>,
 }
 
+/// Of a path relative to the walked folder.
+type Filter<'a> = &'a dyn Fn(&Path) -> bool;
+
 struct Walker<'a> {
     root: &'a Path,
     output: Option<&'a Path>,
-    takes_any_name: &'a dyn Fn(&Path) -> bool,
+    takes_any_name: Filter<'a>,
+    excludes: Filter<'a>,
     rules: Vec<Gitignore>,
     /// What builds with other output folders wrote.
     generated: HashSet<PathBuf>,
@@ -45,7 +49,7 @@ struct Walker<'a> {
 }
 
 /// `root` and `output` have no links in them. `takes_any_name` picks files whose names say nothing.
-pub fn walk(root: &Path, output: Option<&Path>, takes_any_name: &dyn Fn(&Path) -> bool) -> Result<Listing, Error> {
+pub fn walk(root: &Path, output: Option<&Path>, takes_any_name: Filter, excludes: Filter) -> Result<Listing, Error> {
     let mut rules = Vec::new();
     if let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) {
         rules.extend(root.ancestors().take(depth + 1).skip(1).map(rules_in));
@@ -55,6 +59,7 @@ pub fn walk(root: &Path, output: Option<&Path>, takes_any_name: &dyn Fn(&Path) -
         root,
         output,
         takes_any_name,
+        excludes,
         rules,
         generated: HashSet::new(),
         linked_folders: 0,
@@ -108,7 +113,8 @@ impl Walker<'_> {
             }
             Err(error) => {
                 let error = Error::new(&path, format_args!("cannot be listed: {error}"));
-                return Err(error.with_help("name a folder that you can read, or list this one in .gitignore"));
+                return Err(error
+                    .with_help("name a folder that you can read, or exclude this one in shaderd.toml or .gitignore"));
             }
         };
         let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
@@ -183,7 +189,8 @@ impl Walker<'_> {
 
     fn passes_over(&mut self, relative: &Path, is_folder: bool) -> bool {
         let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(self.root.join(relative), is_folder));
-        let ignored = verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
+        let ignored = (self.excludes)(relative)
+            || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
         self.listing.ignored += usize::from(ignored);
         ignored
     }

@@ -137,9 +137,15 @@ impl Projects {
         let mut projects = self.read()?;
         change(&mut projects)?;
         let draft = self.file.with_extension(format!("{}.tmp", std::process::id()));
-        let mut file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-        file.write_all(&serde_json::to_vec_pretty(&ProjectsFile { version: FORMAT_VERSION, projects })?)?;
-        file.sync_all()?;
-        std::fs::rename(draft, &self.file)
+        let write = || {
+            let mut file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+            file.write_all(&serde_json::to_vec_pretty(&ProjectsFile { version: FORMAT_VERSION, projects })?)?;
+            file.sync_all()?;
+            std::fs::rename(&draft, &self.file)
+        };
+        write().map_err(|error| {
+            let _ = std::fs::remove_file(&draft);
+            io::Error::other(format!("cannot write {}: {error}", self.file.display()))
+        })
     }
 }

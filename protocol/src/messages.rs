@@ -26,7 +26,7 @@ pub enum Request {
     Cache(CacheRequest),
     /// Part of a bundle, after [`CacheRequest::Import`]. An empty one ends it. No reply.
     Chunk(ByteBuf),
-    /// Waits until what this connection's jobs made is in the shared store.
+    /// Waits until what this connection's jobs made is in the shared store and on disk.
     FinishUploads,
     Projects(ProjectRequest),
 }

@@ -17,6 +17,9 @@ use std::time::Duration;
 /// The running program, even after its file was replaced.
 pub const OWN_PROGRAM: &str = "/proc/self/exe";
 
+/// Whoever opens this gets their own working folder, so the daemon must not.
+pub const OWN_WORKING_DIR: &str = "/proc/self/cwd";
+
 pub fn user_id() -> u32 {
     process::geteuid().as_raw()
 }
@@ -24,12 +27,17 @@ pub fn user_id() -> u32 {
 /// Through libc, since a peer in another process namespace has the process id 0, which rustix cannot express.
 fn peer(socket: &UnixStream) -> io::Result<libc::ucred> {
     let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
-    let mut length = size_of_val(&peer) as libc::socklen_t;
-    // SAFETY: `peer` is what this option fills, and `length` is its size.
+    socket_option(socket, libc::SO_PEERCRED, &mut peer).map(|_| peer)
+}
+
+/// Fills `value`, which holds only integers, and gives how many bytes that took.
+fn socket_option<T: Copy>(socket: &UnixStream, option: libc::c_int, value: &mut T) -> io::Result<usize> {
+    let mut length = size_of::<T>() as libc::socklen_t;
+    // SAFETY: `length` is the size of `value`, for which any bytes will do.
     let status = unsafe {
-        libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut length)
+        libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, option, (&raw mut *value).cast(), &mut length)
     };
-    if status == 0 { Ok(peer) } else { Err(io::Error::last_os_error()) }
+    if status == 0 { Ok(length as usize) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Fails unless the other end runs as this user.
@@ -140,8 +148,25 @@ fn hard_limits(pid: i32) -> Option<[u64; 4]> {
     Some(limits)
 }
 
-/// Whether a process started by the other end could do work that this one's hard limits forbid.
+/// Whether a process started by the other end could do what this one's hard limits or groups forbid.
 pub fn peer_is_less_limited(socket: &UnixStream) -> bool {
+    has_higher_limits(socket) || has_more_groups(socket)
+}
+
+fn has_more_groups(socket: &UnixStream) -> bool {
+    static OWN: LazyLock<Vec<u32>> = LazyLock::new(|| {
+        let others = process::getgroups().unwrap_or_default();
+        others.into_iter().chain([process::getegid()]).map(process::Gid::as_raw).collect()
+    });
+    let mut theirs = [0; 256];
+    let (Ok(bytes), Ok(peer)) = (socket_option(socket, libc::SO_PEERGROUPS, &mut theirs), peer(socket)) else {
+        return false;
+    };
+    let theirs = [&theirs[..bytes / size_of::<u32>()], &[peer.gid]].concat();
+    theirs.iter().any(|group| !OWN.contains(group)) && OWN.iter().all(|group| theirs.contains(group))
+}
+
+fn has_higher_limits(socket: &UnixStream) -> bool {
     static OWN: LazyLock<Option<[u64; 4]>> = LazyLock::new(|| hard_limits(0).filter(|own| *own != [u64::MAX; 4]));
     let theirs = || hard_limits(peer(socket).ok()?.pid);
     OWN.is_some_and(|own| {

@@ -322,3 +322,14 @@ fn an_embedded_array_can_be_named_after_a_path() {
     assert!(sandbox.text("a.h").contains(" sky_a_comp_spv[]"));
     sandbox.run("compile a.comp -o a.h --depfile a.h").exits(2).says(&["both an output and"]);
 }
+
+#[test]
+fn a_module_that_crashes_the_bundled_optimiser_is_delivered_as_it_is() {
+    let source = "#version 460\n#extension GL_ARM_tensors : require\nlayout(binding = 0) uniform tensorARM<float, 1> input_;
+        layout(binding = 1) buffer Out { float value; };\nvoid main() { float read; tensorReadARM(input_, uint[](0), read); value = read; }";
+    let sandbox = Sandbox::with(&[("a.comp", source)]);
+
+    sandbox.run("compile a.comp -O -o a.spv").ok().says(&["0 unchecked and 1 unoptimised"]);
+
+    assert_eq!(sandbox.read("a.spv"), sandbox.run("compile a.comp -o -").bytes);
+}

@@ -117,9 +117,15 @@ fn a_full_disk_and_a_read_only_cache() {
         cat /dev/zero > "$SHADERD_CACHE_DIR/filler" || "$0" build src --out full
         "$0" stop && "$0" build src --out full-from-the-start && "$0" stop
         mount -o remount,ro "$SHADERD_CACHE_DIR"
-        "$0" build src --out read-only"#;
+        "$0" build src --out read-only
+        "$0" warm src"#;
 
-    sandbox.tool("unshare").args(["--user", "--map-root-user", "--mount", "sh", "-c", script, SHADERCTL]).ran().ok();
+    sandbox
+        .tool("unshare")
+        .args(["--user", "--map-root-user", "--mount", "sh", "-c", script, SHADERCTL])
+        .ran()
+        .ok()
+        .says(&["is not working"]);
 
     let expected = sandbox.uncached("src");
     for folder in ["full", "full-from-the-start", "read-only"] {
@@ -334,4 +340,20 @@ fn one_clients_ulimit_binds_no_other() {
 
     assert_ne!(sandbox.daemon_pid(), limited.events()[0]["pid"]);
     assert!(!fs::read_to_string(format!("/proc/{}/limits", sandbox.daemon_pid())).unwrap().contains("9999"));
+}
+
+#[test]
+#[ignore = "needs root and setpriv"]
+fn a_client_with_more_groups_gets_a_daemon_that_has_them() {
+    let sandbox = project();
+    let first = sandbox.daemon_pid();
+    let mut member = sandbox.tool("setpriv");
+    let groups = fs::read_to_string("/proc/self/status").unwrap();
+    let groups = groups.lines().find_map(|line| line.strip_prefix("Groups:")).unwrap().split_whitespace();
+    member.args(["--groups", &groups.chain(["4242"]).collect::<Vec<_>>().join(","), SHADERCTL, "status", "--json"]);
+
+    let second = member.ran().ok().events()[0]["pid"].as_u64().unwrap();
+
+    assert_ne!(first, second);
+    assert_eq!(sandbox.daemon_pid(), second, "it serves the others too");
 }

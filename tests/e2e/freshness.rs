@@ -205,3 +205,20 @@ fn explain_lists_where_a_missing_header_was_sought() {
 
     sandbox.run("explain a.comp -I lib").ok().says(&["it failed", "not found     k.glsl", "not found     lib/k.glsl"]);
 }
+
+#[test]
+fn the_number_of_a_source_string_is_part_of_the_tokens() {
+    let sandbox = Sandbox::new();
+    for value in [4001, 4002] {
+        sandbox.write("a.comp", storing_k(&format!("#line 1 {value}\n#line 1 \"name\"\n#define K __FILE__")));
+
+        assert_eq!(stored(&sandbox.run("compile a.comp -o -").ok().bytes), value);
+    }
+}
+
+#[test]
+fn the_working_folder_in_proc_is_the_clients() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing_k("#include <k.glsl>")), ("lib/k.glsl", "#define K 4001")]);
+
+    assert_eq!(stored(&sandbox.run("compile a.comp -I /proc/self/cwd/lib -o -").ok().bytes), 4001);
+}

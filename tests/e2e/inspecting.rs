@@ -98,3 +98,16 @@ fn build_reports_stages_that_do_not_fit_naming_both_files() {
     sandbox.write("a.frag", fragment("layout(location = 0) in vec2 uv", "uv.x"));
     sandbox.build("");
 }
+
+#[test]
+fn a_bfloat16_constant_is_never_misspelled() {
+    let source = "#version 460\n#extension GL_EXT_bfloat16 : require
+        layout(binding = 0) buffer Out { bfloat16_t value; }; void main() { value = bfloat16_t(1.5); }";
+    let assembly = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
+        %type = OpTypeFloat 16 BFloat16KHR\n%value = OpConstant %type 1.5";
+    let sandbox = Sandbox::with(&[("a.comp", source), ("a.spvasm", assembly)]);
+
+    for arguments in ["dis a.comp", "compile a.spvasm -o a.spv"] {
+        sandbox.run(arguments).exits(1).says(&["bfloat16 constant", "current SPIRV-Tools"]);
+    }
+}

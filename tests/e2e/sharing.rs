@@ -214,3 +214,8 @@ fn warm_puts_back_what_the_store_has_expired() {
     assert_eq!(fresh.build("src"), (0, SHADERS));
     fresh.run("warm src").ok().says(&["nothing uploaded"]);
 }
+
+#[test]
+fn an_endless_stream_that_is_no_bundle_is_refused_at_once() {
+    Sandbox::new().run("cache import /dev/zero").exits(2).says(&["/dev/zero", "not a shaderd bundle"]);
+}

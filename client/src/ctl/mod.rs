@@ -75,7 +75,7 @@ impl App {
             Verb::Explain(arguments) => self.explain(arguments)?,
             Verb::Status => self.status()?,
             Verb::Stop => {
-                let stopped = self.client.stop_daemon();
+                let stopped = self.client.stop_daemon()?;
                 self.report.result(
                     &serde_json::json!({ "stopped": stopped }),
                     if stopped { "stopped" } else { "no daemon was running" },

@@ -52,7 +52,7 @@ impl App {
         let uploaded: Result<()> = upload();
         let success = summary.failed == 0;
         let place = match &self.client.settings.request.remote {
-            None => "; kept in this machine's cache",
+            None => "; there is no shared store",
             Some(remote) if !remote.write => "; nothing uploaded, since SHADERD_REMOTE_WRITE is not 1",
             Some(_) if uploaded.is_ok() => "; stored in the shared store",
             Some(_) => "",

@@ -95,6 +95,13 @@ impl Connection {
         Ok(())
     }
 
+    /// Says no more, and returns when the other end has closed.
+    pub(super) fn await_end(&mut self) -> io::Result<()> {
+        self.input.get_ref().shutdown(Shutdown::Write)?;
+        while self.await_input().and_then(|()| self.input.read(&mut [0; 4096]))? > 0 {}
+        Ok(())
+    }
+
     pub fn receive(&mut self) -> Result<Reply, Break> {
         loop {
             self.await_input()?;
@@ -124,8 +131,8 @@ fn ping(socket: &Path) -> io::Result<bool> {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        if self.awaits_end && self.input.get_ref().shutdown(Shutdown::Write).is_ok() {
-            while self.await_input().and_then(|()| self.input.read(&mut [0; 4096])).is_ok_and(|length| length > 0) {}
+        if self.awaits_end {
+            let _ = self.await_end();
         }
     }
 }

@@ -201,11 +201,17 @@ impl Client {
     }
 
     /// Ends the daemon and waits until it has gone. False if none was running.
-    pub fn stop_daemon(&self) -> bool {
+    pub fn stop_daemon(&self) -> Result<bool> {
         let paths = self.paths();
-        let Ok(socket) = launch::running(&paths.socket()) else { return false };
-        let mut connection = Connection::new(socket, true);
+        let Ok(socket) = launch::running(&paths.socket()) else { return Ok(false) };
+        let mut connection = Connection::new(socket, false);
         let _ = connection.send(&Request::Stop);
-        true
+        match connection.await_end() {
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+                Err(format!("the daemon on {} does not answer; continue or kill its process", paths.socket().display())
+                    .into())
+            }
+            _ => Ok(true),
+        }
     }
 }

@@ -22,7 +22,7 @@ pub use reflection::{
     StageVariable, Usage,
 };
 pub use shaderd_model::{Change, Diff};
-pub use spirv::{without_debug_instructions, words};
+pub use spirv::{has_bfloat16_constant, without_debug_instructions, words};
 pub use types::{Image, Member, Qualifiers, Scalar, Specialization, Struct, Type};
 
 /// Reflects `declared`, the module before optimisation.

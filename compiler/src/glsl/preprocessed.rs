@@ -8,7 +8,14 @@ pub fn tokens<'a>(preprocessed: &[u8], originals: impl Iterator<Item = &'a str>)
     let mut tokens = Vec::with_capacity(preprocessed.len());
     let mut has_pragma = false;
     for line in preprocessed.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
-        if !line.is_empty() && !line.starts_with(b"#line ") {
+        if let Some(operands) = line.strip_prefix(b"#line ") {
+            // A source string's number is the value of `__FILE__`, for which the text may show a name.
+            let number = operands
+                .split(|&byte| byte == b' ')
+                .nth(1)
+                .filter(|file| file.first().is_some_and(|&first| first != b'"'));
+            tokens.extend(number.into_iter().flat_map(|number| [b"#file ", number, b"\n"].concat()));
+        } else if !line.is_empty() {
             has_pragma |= line.starts_with(b"#pragma");
             tokens.extend_from_slice(line);
             tokens.push(b'\n');

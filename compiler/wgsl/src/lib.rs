@@ -119,7 +119,7 @@ impl Linked {
         }
         let mut spirv = backend::write(&module, &info, text.as_str(), options)?;
 
-        let repairs = repair::spirv::needed(&module, options.target(None).1);
+        let repairs = repair::spirv::needed(&module, text.as_str(), options.target(None).1);
         if !repairs.is_empty() || options.debug != DebugInfo::None {
             let mut editor = Editor::load(&spirv)?;
             repairs.iter().try_for_each(|repair| repair(&mut editor))?;

@@ -44,6 +44,8 @@ pub struct Inputs {
     /// False once a file could not be used, which no observation can express.
     pub repeatable: bool,
     ids: HashMap<OsString, FileId>,
+    /// One copy of a header, in however many ways its path is spelled.
+    contents: HashMap<Hash, Arc<Content>>,
     scope: Arc<Scope>,
     recipe: Arc<Recipe>,
 }
@@ -57,6 +59,7 @@ impl Inputs {
             absent: BTreeSet::new(),
             repeatable: true,
             ids: HashMap::new(),
+            contents: HashMap::new(),
             scope,
             recipe,
         }
@@ -72,6 +75,7 @@ impl Inputs {
         self.observations.clear();
         self.absent.clear();
         self.ids.clear();
+        self.contents.clear();
         self.repeatable = true;
     }
 
@@ -112,6 +116,7 @@ impl Inputs {
             }
             let reading = self.scope.read_include(&self.recipe.locate(&path));
             if let Ok(Some(content)) = reading {
+                let content = self.contents.entry(content.hash).or_insert(content).clone();
                 let id = FileId(self.files.len() as u32);
                 self.ids.insert(path.clone().into(), id);
                 self.files.push(Input { path, content, includer: Some(lookup.from) });

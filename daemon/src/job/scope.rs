@@ -6,7 +6,10 @@ use super::Tools;
 use crate::engine::Engine;
 use parking_lot::Mutex;
 use shaderd_cache::Remote;
-use shaderd_protocol::{Hash, RequestSettings, os::View};
+use shaderd_protocol::{
+    Hash, RequestSettings,
+    os::{self, View},
+};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
@@ -108,6 +111,7 @@ impl Scope {
 
     fn read(&self, path: &Path) -> Reading {
         let unreadable = |error: io::Error| format!("The file cannot be read: {error}.");
+        let path = path.strip_prefix(os::OWN_WORKING_DIR).unwrap_or(path);
         let file = match self.view.open(&self.working_dir.join(path)) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
             opened => opened.map_err(unreadable)?,

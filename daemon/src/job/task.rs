@@ -43,7 +43,7 @@ struct Progress {
     hit: Option<(Tier, Product, Vec<Output>)>,
     in_flight_elsewhere: Option<Key>,
     tools: Option<Key>,
-    translating: Option<Emit>,
+    making: Option<Emit>,
 }
 
 impl Task {
@@ -74,9 +74,10 @@ impl Task {
                 Ok(compilation) => break self.conclude(engine, compilation, progress, started),
                 Err(Fault::Cancelled) => return None,
                 Err(Fault::Died(_)) if self.lost_workers < RETRIES => self.lost_workers += 1,
-                Err(Fault::Died(_))
-                    if let Some(target) =
-                        progress.translating.filter(|target| !self.crashed_targets.contains(target)) =>
+                Err(fault)
+                    if fault.is_own_crash()
+                        && let Some(target) =
+                            progress.making.filter(|target| !self.crashed_targets.contains(target)) =>
                 {
                     self.crashed_targets.push(target)
                 }
@@ -132,8 +133,8 @@ impl Task {
                     progress.tools = Some(tools.identity);
                     Answer::Tool(tools.programs[tool as usize].clone())
                 }
-                Report::Translating(target) => {
-                    progress.translating = Some(target);
+                Report::Making(target) => {
+                    progress.making = Some(target);
                     Answer::Stop(self.crashed_targets.contains(&target))
                 }
                 Report::Diffed(_) | Report::Prepared => unreachable!("a report for another order"),

@@ -42,6 +42,10 @@ impl fmt::Display for Fault {
 }
 
 impl Fault {
+    /// Being killed from outside says nothing about the compiler.
+    pub fn is_own_crash(&self) -> bool {
+        matches!(self, Self::Died(how) if !how.contains("SIGKILL"))
+    }
     pub fn help(&self) -> &'static str {
         match self {
             Self::Died(_) | Self::Cancelled => {

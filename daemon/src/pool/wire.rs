@@ -22,7 +22,7 @@ pub enum Report {
     Find(Lookup),
     Reached(Checkpoint, [u8; 32]),
     NeedsTool(Tool),
-    Translating(Emit),
+    Making(Emit),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -89,7 +89,7 @@ impl Host for Daemon {
         })
     }
 
-    fn may_translate(&mut self, target: Emit) -> bool {
-        matches!(self.ask(Report::Translating(target)), Answer::Stop(false))
+    fn may_make(&mut self, target: Emit) -> bool {
+        matches!(self.ask(Report::Making(target)), Answer::Stop(false))
     }
 }

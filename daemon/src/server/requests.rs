@@ -44,7 +44,12 @@ impl Session<'_, '_> {
                     "the results are cached here, but could not be stored in {}: {error}",
                     remote.status().url
                 )),
-                _ => Reply::Ok,
+                _ => {
+                    if let Err(error) = engine.store.flush() {
+                        self.link.send(&Reply::Notice(engine.store.health().unwrap_or_else(|| error.to_string())))?;
+                    }
+                    Reply::Ok
+                }
             },
             Request::Projects(request) => {
                 self.projects(request).unwrap_or_else(|error| Reply::Refused(error.to_string()))

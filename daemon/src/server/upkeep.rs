@@ -23,7 +23,7 @@ impl Session<'_, '_> {
         };
         match report {
             Ok(report) => Reply::Cache(CacheReport { cache_bytes: store.disk_bytes(), ..report }),
-            Err(error) => Reply::Refused(error.to_string()),
+            Err(error) => Reply::Refused(store.health().unwrap_or_else(|| error.to_string())),
         }
     }
 
@@ -49,9 +49,10 @@ impl Session<'_, '_> {
         self.link.send(&Reply::Ok)?;
         let mut chunks = ChunkReader { link: self.link, chunk: Cursor::default(), has_ended: false };
         let imported = self.server.engine.store.import(&mut chunks);
-        // The client sends it all before it listens.
+        // After a refusal the next chunk ends the connection, and so the client's sending.
+        let imported = imported.map_err(io::Error::other)?;
         io::copy(&mut chunks, &mut io::sink())?;
-        Ok(match imported.map_err(io::Error::other)? {
+        Ok(match imported {
             Imported::Merged { entries, .. } => CacheReport { entries, ..CacheReport::default() },
             Imported::OtherIdentity(other) => CacheReport {
                 note: Some(format!("the bundle is from another compiler ({other}), so none of it applies")),

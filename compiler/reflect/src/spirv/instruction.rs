@@ -16,6 +16,11 @@ impl<'a> Instruction<'a> {
         Some(Self { opcode: head & 0xffff, operands: words.get(1..(head >> 16) as usize)? })
     }
 
+    /// Up to the first that is not whole.
+    pub fn all(mut words: &'a [u32]) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || Self::first(words).inspect(|next| words = &words[next.word_count()..]))
+    }
+
     pub fn word_count(self) -> usize {
         self.operands.len() + 1
     }

@@ -14,7 +14,7 @@ pub(crate) use module::{Annotation, EntryPoint, Function, Line, Module};
 pub(crate) use variable::Variable;
 
 use crate::Error;
-use rspirv::spirv::{MAGIC_NUMBER, Op};
+use rspirv::spirv::{FPEncoding, MAGIC_NUMBER, Op};
 
 /// Checks that a file is a whole SPIR-V module, in either byte order, and gives its words.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
@@ -34,17 +34,30 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {
 
 /// A whole module without its `NonSemantic.Shader.DebugInfo` instructions, which nothing else can refer to.
 pub fn without_debug_instructions(words: &[u32]) -> Vec<u32> {
-    let (header, mut rest) = words.split_at(module::HEADER_WORDS);
-    let (mut kept, mut debug_set) = (header.to_vec(), None);
-    while let Some(instruction) = Instruction::first(rest) {
-        let own = rest.split_off(..instruction.word_count()).expect("a whole instruction");
+    let (mut kept, mut debug_set) = (words[..module::HEADER_WORDS].to_vec(), None);
+    for instruction in Instruction::all(&words[module::HEADER_WORDS..]) {
         match (instruction.op(), instruction.operands) {
             (Some(Op::ExtInstImport), [id, name @ ..]) if text(name).starts_with("NonSemantic.Shader.DebugInfo") => {
                 debug_set = Some(id)
             }
             (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, _, set, ..]) if Some(set) == debug_set => {}
-            _ => kept.extend(own),
+            _ => kept.extend(
+                [(instruction.word_count() as u32) << 16 | instruction.opcode].iter().chain(instruction.operands),
+            ),
         }
     }
     kept
+}
+
+pub fn has_bfloat16_constant(words: &[u32]) -> bool {
+    let mut bfloat16 = None;
+    let mut declarations = Instruction::all(&words[module::HEADER_WORDS..]).take_while(|found| !found.is(Op::Function));
+    declarations.any(|instruction| match (instruction.op(), instruction.operands) {
+        (Some(Op::TypeFloat), &[id, _, encoding]) if encoding == FPEncoding::BFloat16KHR as u32 => {
+            bfloat16 = Some(id);
+            false
+        }
+        (Some(Op::Constant | Op::SpecConstant), &[ty, ..]) => Some(ty) == bfloat16,
+        _ => false,
+    })
 }

@@ -79,8 +79,7 @@ impl Annotation<'_> {
 impl<'a> Function<'a> {
     /// From `OpFunction` to `OpFunctionEnd`.
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        let mut words = self.words;
-        std::iter::from_fn(move || Instruction::first(words).inspect(|next| words = &words[next.word_count()..]))
+        Instruction::all(self.words)
     }
 }
 

@@ -63,6 +63,7 @@ repairs! {
     f16_frexp: "Frexp" => writes(&[75, 5, 3]);
     language_extensions: "language extension" => writes(&[7]);
     subgroup_ids: "InvalidMultiDimensionalSubgroupBuiltIn" => writes(&[5, 5, 6, 6]);
+    subgroup_barrier: "04650" => writes(&[4, 3, 2, 1]);
     swizzle_assignment: "left-hand side" => writes(&[11, 64, 30, 14, 1]);
     assertion_brackets: "expected `;`" => writes(&[3]);
     capability_extensions: "requires extension" => writes(&[0x4000_4000]);
@@ -105,6 +106,16 @@ fn a_discarded_fragment_ends_just_before_its_next_effect() {
 
         assert_eq!(order_of(&opcodes, &Project::of(&shader).compile().spirv), expected, "{body}");
     }
+}
+
+#[test]
+fn a_member_named_like_a_swizzle_is_left_alone_among_many_swizzles() {
+    let many = "v.zx = vec2(1); v.wy *= 2;".repeat(100);
+    let shader = format!(
+        "struct Pair {{ xy: u32 }} @compute @workgroup_size(1) fn main() {{ var v = vec4f(); var p = Pair(); {many} p.xy = 1; }}"
+    );
+
+    assert!(spirv::disassemble(&Project::of(&shader).compile().spirv).matches("OpStore").count() > 400);
 }
 
 fn order_of(opcodes: &[&str], module: &[u32]) -> String {

@@ -3,11 +3,40 @@
 
 use super::code::Code;
 use crate::{problem::Problem, text::Edit};
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
     let statement = blamed_statement(code, problem).filter(|statement| !is_in_for_header(code, statement));
-    statement.and_then(|statement| through_a_copy(code, statement)).unwrap_or_default()
+    let Some((mut edits, blamed)) =
+        statement.and_then(|statement| Some((through_a_copy(code, statement.clone())?, statement)))
+    else {
+        return Vec::new();
+    };
+    // naga reports one at a time, and each round reads the whole shader.
+    edits.extend(
+        plain_assignments(code)
+            .filter(|other| *other != blamed)
+            .filter_map(|other| through_a_copy(code, other))
+            .flatten(),
+    );
+    edits
+}
+
+/// The statements like `v.xy = e;` and `v.xy += e;` whose swizzle no struct has as a member.
+fn plain_assignments(code: &Code) -> impl Iterator<Item = Range<usize>> {
+    let declared: HashSet<_> = code.positions_of(":").map(|colon| code.word_before(colon)).collect();
+    code.positions_of(".").filter_map(move |dot| {
+        let (start, letters) = (dot.checked_sub(1)?, code.word(dot + 1));
+        let assigns = matches!([2, 3].map(|after| code.word(dot + after)), ["+" | "-" | "*" | "/", "="])
+            || code.word(dot + 2) == "=" && code.word(dot + 3) != "=";
+        let is_plain = assigns && is_boundary(code.word_before(start)) && !declared.contains(letters);
+        let end = is_plain.then(|| (dot..code.tokens.len()).find(|&at| is_boundary(code.word(at))))??;
+        Some(start..end).filter(|statement| !is_in_for_header(code, statement))
+    })
+}
+
+fn is_boundary(word: &str) -> bool {
+    matches!(word, ";" | "{" | "}")
 }
 
 /// The header of a `for` has no room for a block.
@@ -23,7 +52,7 @@ fn blamed_statement(code: &Code, problem: &Problem) -> Option<Range<usize>> {
     const COMPLAINTS: [&str; 3] = ["left-hand side of assignment", "must be a reference", "requires reference type"];
     COMPLAINTS.iter().find(|&complaint| problem.message.contains(complaint))?;
     let blamed = code.within(problem.span).start;
-    let is_boundary = |&at: &usize| matches!(code.word(at), ";" | "{" | "}");
+    let is_boundary = |&at: &usize| is_boundary(code.word(at));
     Some((0..blamed).rfind(is_boundary)? + 1..(blamed..code.tokens.len()).find(is_boundary)?)
 }
 
