@@ -101,3 +101,12 @@ fn the_versions_are_those_of_the_locked_crates() {
         assert!(printed.contains(release), "{printed}");
     }
 }
+
+#[test]
+fn no_advice_of_ours_joins_glslangs_own_messages() {
+    let sandbox = Sandbox::with(&[("a.vert", "void main() {}")]);
+
+    for ran in [sandbox.glslc("a.vert").exits(1), sandbox.glslang("-V a.vert").exits(2)] {
+        assert!(ran.stderr.contains("SPIR-V require version") && !ran.stderr.contains("#version 450"), "{ran:?}");
+    }
+}

@@ -16,7 +16,8 @@ use crate::files::read_source;
 use crate::link::Client;
 use arguments::Refusal;
 use serde::{Deserialize, Serialize};
-use shaderd_protocol::{ByteBuf, Job};
+use shaderd_protocol::model::glsl_advice;
+use shaderd_protocol::{ByteBuf, Job, Message};
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
@@ -131,6 +132,11 @@ fn reason(error: &io::Error) -> String {
 fn hex_lines(module: &[u8], per_line: usize) -> Vec<String> {
     let literal = |word: &[u8; 4]| format!("{:#010x}", u32::from_ne_bytes(*word));
     module.as_chunks().0.chunks(per_line).map(|words| words.iter().map(literal).collect::<Vec<_>>().join(",")).collect()
+}
+
+/// The next step, for a failure that the real compiler does not have.
+fn own_help(diagnostic: &Message) -> Option<&str> {
+    diagnostic.help.as_deref().filter(|_| glsl_advice(&diagnostic.message).is_none())
 }
 
 #[cfg(test)]

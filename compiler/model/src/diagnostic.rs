@@ -48,3 +48,22 @@ pub struct Caveats {
     pub unchecked: bool,
     pub unoptimized: bool,
 }
+
+/// The next step, for messages that hold these words.
+const ADVICE: [(&str, &str); 4] = [
+    ("Cannot find or open include file", "check the name, or add its folder with -I"),
+    (
+        "for current targeted SPIR-V version",
+        "pass --target-env=vulkan1.2 or later, or set `target-env` in shaderd.toml",
+    ),
+    ("SPIR-V require version", "begin the shader with `#version 450`; a header cannot be compiled by itself"),
+    (
+        "Missing entry point",
+        "add `void main()`, or check the entry point's name; a header cannot be compiled by itself",
+    ),
+];
+
+/// What we add to one of glslang's messages. The drop-ins leave it out, to keep the real compilers' words.
+pub fn glsl_advice(message: &str) -> Option<&'static str> {
+    ADVICE.iter().find(|(sign, _)| message.contains(sign)).map(|(_, advice)| *advice)
+}

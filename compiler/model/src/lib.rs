@@ -13,7 +13,7 @@ mod stage;
 mod translation;
 
 pub use change::{Change, Diff};
-pub use diagnostic::{Caveats, Diagnostic, Origin, Severity};
+pub use diagnostic::{Caveats, Diagnostic, Origin, Severity, glsl_advice};
 pub use glsl::{
     BindingBase, GLSLANG_VERSION, GlslOptions, GlslProfile, GlslVersion, PreambleLine, ResourceClass,
     SPIRV_TOOLS_VERSION, Toolchain,

@@ -1,6 +1,7 @@
 //! What glslang's program prints, in the layout that builds parse.
 
 use crate::dropin::hex_lines;
+use crate::dropin::own_help;
 use shaderd_protocol::Message;
 use shaderd_protocol::model::{GLSLANG_VERSION, Severity};
 
@@ -52,7 +53,7 @@ pub fn log<'a>(diagnostics: impl Iterator<Item = &'a Message>) -> String {
             errors += usize::from(diagnostic.severity == Severity::Error);
         }
         text += &format!("{}\n", diagnostic.message);
-        text.extend(diagnostic.help.iter().map(|help| format!("NOTE: {help}\n")));
+        text.extend(own_help(diagnostic).map(|help| format!("NOTE: {help}\n")));
     }
     if errors > 0 {
         text += &format!("ERROR: {errors} compilation errors.  No code generated.\n\n");

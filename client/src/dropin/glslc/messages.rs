@@ -1,6 +1,7 @@
 //! Diagnostics in glslc's format, which editors and build scripts read.
 
 use crate::dropin::arguments::stem_and_extension;
+use crate::dropin::own_help;
 use crate::dropin::say;
 use crate::files::is_standard_stream;
 use shaderd_protocol::Message;
@@ -51,7 +52,7 @@ impl Messages {
                 Severity::Warning => "warning: ",
                 Severity::Note => "",
             };
-            text += &match (diagnostic.line, diagnostic.column, &diagnostic.help) {
+            text += &match (diagnostic.line, diagnostic.column, own_help(diagnostic)) {
                 (Some(line), Some(column), _) if is_assembly => format!("{line}:{column}: {message}\n"),
                 (Some(line), ..) => format!("{}:{line}: {label}{message}\n", file.display()),
                 // Only failures that glslc does not have, such as validation, come with help and no line.
