@@ -136,7 +136,9 @@ impl Project {
         let unmatched = sets.flat_map(|patterns| patterns.unmatched(files));
         unmatched
             .map(|span| {
-                self.document.error(span, "this pattern of `sources` matches no shader that is not ignored").to_string()
+                self.document
+                    .error(span, "this pattern of `sources` matches no shader, or only ones that are left out")
+                    .to_string()
             })
             .collect()
     }

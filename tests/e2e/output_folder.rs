@@ -28,6 +28,14 @@ fn a_file_written_by_hand_is_never_replaced() {
 }
 
 #[test]
+fn edited_assembly_is_not_taken_for_an_output() {
+    let sandbox = Sandbox::with(&[("src/a.comp", &storing(4001))]);
+    sandbox.write("a.comp.spvasm", sandbox.run("dis src/a.comp").ok().stdout + "; mine");
+
+    sandbox.run("build src --out . --emit spvasm").exits(2).says(&["did not write"]);
+}
+
+#[test]
 fn an_output_that_nothing_makes_any_more_is_still_ours() {
     let sandbox = Sandbox::with(&[("a.comp", &storing(4001))]);
     sandbox.build("--out gen --emit glsl");

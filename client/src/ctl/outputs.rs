@@ -53,11 +53,7 @@ impl Outputs {
     /// For a text among the sources that neither a manifest nor its own words show to be an output.
     fn may_be_written_by_hand(&mut self, old: &[u8], entry: &Entry) -> bool {
         let lists = |manifest: &Manifest| manifest.entries.contains_key(entry.file.as_os_str());
-        let sign = match entry.target {
-            Emit::Reflection => "\"interface_hash\"",
-            Emit::Assembly => "; Generator: ",
-            _ => Emit::SIGNATURE,
-        };
+        let sign = if entry.target == Emit::Reflection { "\"interface_hash\"" } else { Emit::SIGNATURE };
         if entry.target == Emit::Spirv
             || String::from_utf8_lossy(old).contains(sign)
             || lists(&self.manifest)

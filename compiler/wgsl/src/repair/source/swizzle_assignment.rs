@@ -24,7 +24,8 @@ pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
 
 /// The statements like `v.xy = e;` and `v.xy += e;` whose swizzle no struct has as a member.
 fn plain_assignments(code: &Code) -> impl Iterator<Item = Range<usize>> {
-    let declared: HashSet<_> = code.positions_of(":").map(|colon| code.word_before(colon)).collect();
+    let structs = code.positions_of("struct").filter_map(|at| Some(at..code.closing(at + 2)?));
+    let declared: HashSet<_> = structs.flatten().map(|at| code.word(at)).collect();
     code.positions_of(".").filter_map(move |dot| {
         let (start, letters) = (dot.checked_sub(1)?, code.word(dot + 1));
         let assigns = matches!([2, 3].map(|after| code.word(dot + after)), ["+" | "-" | "*" | "/", "="])
