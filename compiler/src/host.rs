@@ -41,6 +41,7 @@ pub trait Host: Sources {
     /// Gives the tool's standard output, or its standard error if it fails. `None` if the user has no such tool.
     fn run_tool(&mut self, tool: Tool, arguments: &[&str], input: &[u8]) -> Option<Result<Vec<u8>, String>>;
 
-    /// Called before optimising SPIR-V and before each translation, either of which may abort the process. False if it has done so before.
+    /// Called before optimising SPIR-V and before each translation, either of which may abort the process.
+    /// False if it has done so before.
     fn may_make(&mut self, target: Emit) -> bool;
 }

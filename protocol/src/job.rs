@@ -94,7 +94,6 @@ pub struct JobResult {
     pub inputs: Vec<WirePath>,
     /// Paths that look-ups tried in vain. Filled with `inputs`.
     pub absent: Vec<WirePath>,
-
     pub caveats: Caveats,
 }
 

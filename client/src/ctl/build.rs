@@ -6,7 +6,6 @@ use super::report::{Reporter, shader_name};
 use super::{App, Success};
 use crate::error::Result;
 use crate::files::{Entry, OutputFolder, read_regular};
-
 use serde_json::json;
 use shaderd_config::{Plan, Unit};
 use shaderd_protocol::model::{Emit, Language};

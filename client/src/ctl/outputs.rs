@@ -55,9 +55,9 @@ impl Outputs {
         let lists = |manifest: &Manifest| manifest.entries.contains_key(entry.file.as_os_str());
         let sign = if entry.target == Emit::Reflection { "\"interface_hash\"" } else { Emit::SIGNATURE };
         if entry.target == Emit::Spirv
-            || String::from_utf8_lossy(old).contains(sign)
-            || lists(&self.manifest)
             || self.folder.root.ends_with(DEFAULT_OUTPUT)
+            || lists(&self.manifest)
+            || String::from_utf8_lossy(old).contains(sign)
         {
             return false;
         }

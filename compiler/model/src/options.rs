@@ -159,6 +159,7 @@ named!(
 impl Emit {
     /// In a comment of each translation and C header. A build replaces such a file wherever it stands.
     pub const SIGNATURE: &str = "Written by shaderd.";
+
     pub fn extension(self) -> &'static str {
         match self {
             Self::Spirv => "spv",

@@ -46,6 +46,7 @@ impl Fault {
     pub fn is_own_crash(&self) -> bool {
         matches!(self, Self::Died(how) if !how.contains("SIGKILL"))
     }
+
     pub fn help(&self) -> &'static str {
         match self {
             Self::Died(_) | Self::Cancelled => {

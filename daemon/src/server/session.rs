@@ -20,7 +20,8 @@ pub fn serve(server: &'static Server, socket: UnixStream) {
         return log::error(format_args!("refused a connection: {error}"));
     }
     if server.start == Start::OnDemand && os::peer_is_less_limited(&socket) {
-        // The `ulimit` or groups of whoever started this daemon must not fail other people's builds. This client starts the next.
+        // The `ulimit` or groups of whoever started this daemon must not fail other people's builds.
+        // This client starts the next.
         server.clients.close();
         let _ = server.stop.send("a client has higher resource limits or more groups");
     }

@@ -4,7 +4,6 @@ use super::super::outputs::Outputs;
 use crate::error::Result;
 use crate::files::{Entry, OutputFolder};
 use crate::link::Client;
-
 use shaderd_config::{MANIFEST_NAME, PROJECT_FILE, join};
 use shaderd_protocol::WirePath;
 use shaderd_protocol::os;
@@ -91,7 +90,6 @@ impl Mirror {
                 _ => None,
             })
             .collect();
-
         let gone = self
             .outputs
             .manifest
@@ -152,7 +150,11 @@ impl Mirror {
 }
 
 /// The shaders and variants that fail in a snapshot.
-struct Failing(HashSet<(WirePath, String)>);
+struct Failing {
+    shaders: HashSet<(WirePath, String)>,
+    /// A fault in the project fails them all.
+    is_project_broken: bool,
+}
 
 impl Failing {
     fn of(snapshot: &[Event]) -> Self {
@@ -160,13 +162,12 @@ impl Failing {
             Event::Failed(failed) => Some((failed.source.clone(), failed.variant.clone())),
             _ => None,
         });
-        Self(failed.collect())
+        let shaders: HashSet<_> = failed.collect();
+        Self { is_project_broken: shaders.contains(&(PROJECT_FILE.into(), String::new())), shaders }
     }
 
-    /// A fault in the project fails them all.
     fn includes(&self, entry: &Entry) -> bool {
-        let shaders = [(entry.source.clone(), entry.variant.clone()), (PROJECT_FILE.into(), String::new())];
-        shaders.iter().any(|shader| self.0.contains(shader))
+        self.is_project_broken || self.shaders.contains(&(entry.source.clone(), entry.variant.clone()))
     }
 }
 

@@ -1,7 +1,6 @@
 //! What glslang's program prints, in the layout that builds parse.
 
-use crate::dropin::hex_lines;
-use crate::dropin::own_help;
+use crate::dropin::{hex_lines, own_help};
 use shaderd_protocol::Message;
 use shaderd_protocol::model::{GLSLANG_VERSION, Severity};
 

@@ -1,8 +1,7 @@
 //! Diagnostics in glslc's format, which editors and build scripts read.
 
 use crate::dropin::arguments::stem_and_extension;
-use crate::dropin::own_help;
-use crate::dropin::say;
+use crate::dropin::{own_help, say};
 use crate::files::is_standard_stream;
 use shaderd_protocol::Message;
 use shaderd_protocol::model::{Severity, UNKNOWN_STAGE};

@@ -3,8 +3,7 @@
 use crate::refusal::Refusal;
 use naga::{
     Arena, BinaryOperator, Expression, Handle, Literal, MathFunction, Module, Scalar, ScalarKind, Span, Type,
-    UniqueArena, VectorSize,
-    valid::{Capabilities, FunctionInfo, ValidationFlags, Validator},
+    UniqueArena, VectorSize, valid::FunctionInfo,
 };
 use shaderd_wgsl::walk;
 
@@ -15,8 +14,7 @@ const UNSIGNED_RANGE: [f32; 2] = [0.0, 4_294_967_040.0];
 type Shape = (Option<VectorSize>, Scalar);
 
 pub fn with_defined_results(mut module: Module) -> Result<Module, Refusal> {
-    let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module);
-    let info = info.map_err(|error| Refusal::caused_by(error.into_inner()))?;
+    let info = super::analyse(&module)?;
     let (infos, types) = (walk::infos(&module, &info), module.types.clone());
     for (function, info) in walk::functions(&mut module).zip(infos) {
         let mut shapes = shapes(function, info, &types).into_iter();

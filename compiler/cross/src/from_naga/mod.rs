@@ -11,7 +11,10 @@ mod program;
 pub mod wgsl;
 
 use crate::{glsl::choose_flavour, mapping::Written, refusal::Refusal, versions};
-use naga::{Module, valid::ModuleInfo};
+use naga::{
+    Module,
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+};
 use shaderd_model::{Emit, GlslDialect, TranslationOptions};
 
 pub fn translate(
@@ -32,4 +35,10 @@ pub fn translate(
         Emit::Wgsl => wgsl::write(module, info, wgsl::Source::Wgsl, options),
         _ => choose_flavour(target, options.glsl_dialect, options, |flavour| glsl::write(&module, flavour, options)),
     }
+}
+
+/// The types and uses in a module that need not be valid yet.
+pub fn analyse(module: &Module) -> Result<ModuleInfo, Refusal> {
+    let info = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(module);
+    info.map_err(|error| Refusal::caused_by(error.into_inner()))
 }

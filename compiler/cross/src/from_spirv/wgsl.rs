@@ -10,8 +10,7 @@ use crate::{
 };
 use naga::{
     AddressSpace, Binding, Expression, ImageQuery, Interpolation, PredeclaredType, Sampling, Scalar, ScalarKind,
-    ShaderStage, StorageAccess, TypeInner, VectorSize,
-    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+    ShaderStage, StorageAccess, TypeInner, VectorSize, valid::ModuleInfo,
 };
 use shaderd_model::{Stage, TranslationOptions};
 use shaderd_wgsl::walk;
@@ -85,8 +84,7 @@ fn write_reduced(words: &[u32], options: &TranslationOptions) -> Result<Written,
     mend_varyings(&mut module, |varying| samplings.iter().find(|(all, _)| all.contains(&varying)).map(|found| found.1));
 
     // The halves of a combined sampler still share a binding, so it is too early for the checks.
-    let uses = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module);
-    let uses = uses.map_err(|error| Refusal::caused_by(error.into_inner()))?;
+    let uses = from_naga::analyse(&module)?;
     count_layers(&mut module, &uses);
     from_naga::wgsl::write(module, &uses, Source::Spirv, options)
 }

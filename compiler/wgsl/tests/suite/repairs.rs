@@ -133,12 +133,12 @@ fn naga_alone(shader: &str) -> Result<(), String> {
             let words =
                 naga::back::spv::write_vec(&module, &info, &options, None).map_err(|error| error.to_string())?;
             spirv::validate(&words, target)?;
-            match () {
-                _ if has_unmasked_shift(&words) => Err("an unmasked shift".into()),
-                _ if order_of(&["OpKill", "OpDPdx"], &words) == "OpKill OpDPdx" => {
-                    Err("a derivative after OpKill".into())
-                }
-                _ => Ok(()),
+            if has_unmasked_shift(&words) {
+                Err("an unmasked shift".into())
+            } else if order_of(&["OpKill", "OpDPdx"], &words) == "OpKill OpDPdx" {
+                Err("a derivative after OpKill".into())
+            } else {
+                Ok(())
             }
         })
     };

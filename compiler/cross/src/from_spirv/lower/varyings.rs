@@ -1,7 +1,7 @@
 //! WGSL passes only scalars and vectors between stages. So each block, array or matrix becomes a
 //! private variable, copied from or to one varying for each location by a new entry function.
 
-use super::{Editor, first_id, statement};
+use super::{Editor, first_id, ids, statement};
 use rspirv::dr::{Instruction, Operand};
 use spirv::{Decoration, Op, StorageClass, Word};
 use std::collections::{HashMap, HashSet};
@@ -47,7 +47,8 @@ impl Editor {
             self.refine(&mut place, &[Operand::IdRef(id)]);
             place.decorations.contains(&vec![Operand::Decoration(decoration)]).then_some((class, place.location))
         };
-        self.module.types_global_values.iter().filter_map(varying).collect()
+        let variables = self.module.types_global_values.iter().filter(|global| global.class.opcode == Op::Variable);
+        variables.filter_map(varying).collect()
     }
 
     /// The id, class and type of a variable that needs flattening.
@@ -155,9 +156,9 @@ impl Editor {
         for (&private, (class, part)) in own {
             if *class == StorageClass::Input {
                 let value = self.gather(&mut code, part, &mut operands);
-                code.push(statement(Op::Store, vec![Operand::IdRef(private), Operand::IdRef(value)]));
+                code.push(statement(Op::Store, ids([private, value])));
             } else {
-                let value = self.compute(&mut after, Op::Load, part.ty(), vec![Operand::IdRef(private)]);
+                let value = self.compute(&mut after, Op::Load, part.ty(), ids([private]));
                 self.scatter(&mut after, part, value, &mut operands);
             }
         }
@@ -175,7 +176,7 @@ impl Editor {
         match part {
             Part::Varying { ty, variable } => {
                 interface.push(Operand::IdRef(*variable));
-                self.compute(code, Op::Load, *ty, vec![Operand::IdRef(*variable)])
+                self.compute(code, Op::Load, *ty, ids([*variable]))
             }
             Part::Composite { ty, parts } => {
                 let values = parts.iter().map(|part| Operand::IdRef(self.gather(code, part, interface))).collect();
@@ -188,7 +189,7 @@ impl Editor {
         match part {
             Part::Varying { variable, .. } => {
                 interface.push(Operand::IdRef(*variable));
-                code.push(statement(Op::Store, vec![Operand::IdRef(*variable), Operand::IdRef(value)]));
+                code.push(statement(Op::Store, ids([*variable, value])));
             }
             Part::Composite { parts, .. } => {
                 for (index, part) in (0..).zip(parts) {

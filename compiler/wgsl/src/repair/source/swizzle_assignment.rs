@@ -6,12 +6,9 @@ use crate::{problem::Problem, text::Edit};
 use std::{collections::HashSet, ops::Range};
 
 pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
-    let statement = blamed_statement(code, problem).filter(|statement| !is_in_for_header(code, statement));
-    let Some((mut edits, blamed)) =
-        statement.and_then(|statement| Some((through_a_copy(code, statement.clone())?, statement)))
-    else {
-        return Vec::new();
-    };
+    let blamed = blamed_statement(code, problem).filter(|statement| !is_in_for_header(code, statement));
+    let Some(blamed) = blamed else { return Vec::new() };
+    let Some(mut edits) = through_a_copy(code, blamed.clone()) else { return Vec::new() };
     // naga reports one at a time, and each round reads the whole shader.
     edits.extend(
         plain_assignments(code)
