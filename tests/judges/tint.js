@@ -4,7 +4,7 @@
 //   node tint.js run             Runs compute programs on lavapipe. Answers each `Job`, a line of JSON on standard input,
 //                                with a line of its own: {"buffers": [[word, ...], ...]} or {"error"}.
 
-import { readFileSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { createInterface } from "node:readline";
 import { create, globals } from "webgpu";
@@ -94,16 +94,22 @@ async function run(device, { wgsl, buffers, entry, constants, workgroups = 1 }) 
 const [verb, ...files] = process.argv.slice(2);
 if (verb !== "check" && verb !== "run") throw new Error("usage: node tint.js check FILE... | node tint.js run");
 
+// Dawn prints warnings on standard output, so the answers move to another descriptor.
+const answers = openSync("/dev/stdout", "a");
+closeSync(1);
+openSync("/dev/null", "w");
+const answer = (/** @type {object} */ value) => appendFileSync(answers, `${JSON.stringify(value)}\n`);
+
 // Dawn lives only as long as this reference.
 const gpu = create(verb === "check" ? ["backend=null"] : ["backend=vulkan", "adapter=llvmpipe"]);
 const device = await openDevice(gpu);
 for (const file of files) {
-  console.log(JSON.stringify({ file, error: await check(device, readFileSync(file, "utf8")) }));
+  answer({ file, error: await check(device, readFileSync(file, "utf8")) });
 }
 if (verb === "run") {
   for await (const line of createInterface(process.stdin)) {
-    console.log(JSON.stringify(await run(device, JSON.parse(line))));
+    answer(await run(device, JSON.parse(line)));
   }
 }
 // Dawn's own threads would keep the process alive.
-process.stdout.write("", () => process.exit());
+process.exit();
