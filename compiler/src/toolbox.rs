@@ -5,7 +5,9 @@
 
 use crate::ffi::spirv_tools::{self, Env, Failure, OptimizerSettings};
 use crate::{Host, Tool};
+use rspirv::spirv::{FPEncoding, Op};
 use shaderd_model::{Diagnostic, Emit, TargetEnv, Version};
+use shaderd_spirv::{instructions, text};
 
 const NEWER_TOOLS: &str = "if it uses recent extensions, put a current SPIRV-Tools on PATH";
 
@@ -82,7 +84,7 @@ impl<'a> Toolbox<'a> {
     pub fn validate_past_debug_info(&mut self, words: &[u32]) -> Result<Reader, String> {
         match spirv_tools::validate(self.env, words) {
             Ok(()) => Ok(Reader::Bundled),
-            Err(_) => match self.validate(&shaderd_reflect::without_debug_instructions(words))? {
+            Err(_) => match self.validate(&without_debug_instructions(words))? {
                 Reader::Bundled | Reader::Users => Ok(Reader::Users),
                 Reader::Nobody => Ok(Reader::Nobody),
             },
@@ -161,7 +163,7 @@ impl<'a> Toolbox<'a> {
 /// The bundled assembler writes such a constant as an `f16`, and the disassembler leaves its value out.
 fn refuse_bfloat16(words: &[u32]) -> Result<(), Failure> {
     let failure = || Failure { line: 0, column: 0, message: BFLOAT16.to_owned() };
-    if shaderd_reflect::has_bfloat16_constant(words) { Err(failure()) } else { Ok(()) }
+    if has_bfloat16_constant(words) { Err(failure()) } else { Ok(()) }
 }
 
 /// Recognises how SPIRV-Tools' parser says that it lacks a name for a number.
@@ -169,5 +171,33 @@ fn is_unknown_to_tool(message: &str) -> bool {
     let first_line = message.lines().next().unwrap_or_default();
     first_line.split_once("Invalid ").is_some_and(|(_, what)| {
         what.starts_with("opcode") || what.starts_with("extended instruction") || what.contains(" operand: ")
+    })
+}
+
+/// A whole module without its `NonSemantic.Shader.DebugInfo` instructions, which nothing else can refer to.
+fn without_debug_instructions(words: &[u32]) -> Vec<u32> {
+    let (mut kept, mut debug_set) = (words[..5].to_vec(), None);
+    for instruction in instructions(words) {
+        match (instruction.op(), instruction.operands) {
+            (Some(Op::ExtInstImport), [id, name @ ..]) if text(name).starts_with("NonSemantic.Shader.DebugInfo") => {
+                debug_set = Some(id)
+            }
+            (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), [_, _, set, ..]) if Some(set) == debug_set => {}
+            _ => kept.extend(instruction.words()),
+        }
+    }
+    kept
+}
+
+fn has_bfloat16_constant(words: &[u32]) -> bool {
+    let mut bfloat16 = None;
+    let mut declarations = instructions(words).take_while(|found| !found.is(Op::Function));
+    declarations.any(|instruction| match (instruction.op(), instruction.operands) {
+        (Some(Op::TypeFloat), &[id, _, encoding]) if encoding == FPEncoding::BFloat16KHR as u32 => {
+            bfloat16 = Some(id);
+            false
+        }
+        (Some(Op::Constant | Op::SpecConstant), &[ty, ..]) => Some(ty) == bfloat16,
+        _ => false,
     })
 }

@@ -40,6 +40,12 @@ impl Refusal {
     }
 }
 
+impl From<shaderd_spirv::Error> for Refusal {
+    fn from(error: shaderd_spirv::Error) -> Self {
+        Self::caused_by(error)
+    }
+}
+
 impl From<SpirvCrossError> for Refusal {
     fn from(error: SpirvCrossError) -> Self {
         match error {

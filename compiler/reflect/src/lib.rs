@@ -5,25 +5,24 @@
 //! [`Error`], and instructions newer than rspirv are kept as raw words.
 
 mod diff;
-mod error;
 mod extract;
 mod interface;
 mod optimized;
 mod pipeline;
 mod reflection;
-mod spirv;
 mod types;
 
 pub use diff::diff;
-pub use error::Error;
 pub use pipeline::{Mismatch, check_pipeline};
 pub use reflection::{
     Access, Binding, Block, DescriptorKind, EntryPoint, FORMAT_VERSION, Reflection, SpecializationConstant,
     StageVariable, Usage,
 };
 pub use shaderd_model::{Change, Diff};
-pub use spirv::{has_bfloat16_constant, without_debug_instructions, words};
+pub use shaderd_spirv::{Error, words};
 pub use types::{Image, Member, Qualifiers, Scalar, Specialization, Struct, Type};
+
+use shaderd_spirv as spirv;
 
 /// Reflects `declared`, the module before optimisation.
 ///

@@ -1,11 +1,12 @@
 //! Points a module's debug information at the user's files. naga knows only the one text that it was given.
 
-use crate::{editor::Editor, problem::line_and_column, text::Text};
+use crate::{problem::line_and_column, text::Text};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{Op, SourceLanguage},
 };
 use shaderd_model::SourceFile;
+use shaderd_spirv::Editor;
 use std::collections::HashMap;
 
 /// One instruction holds 65,535 words, its other operands included.

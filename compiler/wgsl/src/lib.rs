@@ -5,7 +5,6 @@
 
 mod backend;
 mod debug_info;
-mod editor;
 mod frontend;
 mod lexer;
 mod overrides;
@@ -17,9 +16,9 @@ mod wesl;
 
 pub use repair::ir::walk;
 
-use editor::Editor;
 use problem::Problem;
 use shaderd_model::{DebugInfo, Diagnostic, NO_ENTRY_POINT, Options, SourceFile, Sources};
+use shaderd_spirv::Editor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use text::Text;
 
@@ -119,9 +118,9 @@ impl Linked {
         }
         let mut spirv = backend::write(&module, &info, text.as_str(), options)?;
 
-        let repairs = repair::spirv::needed(&module, text.as_str(), options.target(None).1);
+        let repairs = repair::spirv::needed(&module, &spirv, options.target(None).1);
         if !repairs.is_empty() || options.debug != DebugInfo::None {
-            let mut editor = Editor::load(&spirv)?;
+            let mut editor = Editor::open(&spirv).map_err(Problem::our_limit)?;
             repairs.iter().try_for_each(|repair| repair(&mut editor))?;
             if options.debug != DebugInfo::None {
                 debug_info::apply(&mut editor, text, &self.files);

@@ -9,7 +9,7 @@ use super::{
     program::{BOUNDS_CHECKS, Program, stage_of},
 };
 use crate::{
-    from_spirv::{self, Editor, Outline},
+    from_spirv::{self, Outline, lower},
     glsl::{Flavour, check, push_constants_name},
     mapping::{EntryPoint, Written},
     pattern::regex,
@@ -23,6 +23,7 @@ use naga::{
     proc::{BoundsCheckPolicies, BoundsCheckPolicy},
 };
 use shaderd_model::TranslationOptions;
+use shaderd_spirv::Editor;
 
 pub fn write(module: &Module, flavour: Flavour, options: &TranslationOptions) -> Result<Written, Refusal> {
     let files = module.entry_points.iter().map(|entry| {
@@ -119,7 +120,7 @@ fn write_through_spirv(
     };
     let words = spv::write_vec(&program.module, &program.info, &settings, None).map_err(Refusal::caused_by)?;
     let mut editor = Editor::open(&words)?;
-    editor.suit_images_to_glsl();
+    lower::suit_images_to_glsl(&mut editor);
     let words = editor.finish();
     let outline = Outline::of(&words)?;
     // The depth was remapped in naga's IR.

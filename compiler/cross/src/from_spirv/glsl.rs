@@ -2,7 +2,7 @@
 
 use super::{
     leftovers::refuse_placeholders,
-    lower::Editor,
+    lower,
     outline::{Entry, Outline, is_ray_tracing},
     shader::{Shader, Variable},
 };
@@ -14,6 +14,7 @@ use crate::{
     slots::{Placed, Slots},
 };
 use shaderd_model::{Stage, TranslationOptions};
+use shaderd_spirv::Editor;
 use spirv::{Capability, Decoration};
 use spirv_cross2::{
     compile::glsl::{CompilerOptions, GlslVersion},
@@ -39,7 +40,7 @@ type Declared = Vec<(Handle<VariableId>, Placed)>;
 pub fn write(module: &Outline, flavour: Flavour, options: &TranslationOptions) -> Result<Written, Refusal> {
     if module.has(Capability::DemoteToHelperInvocation) && !flavour.vulkan {
         let mut editor = Editor::open(module.words)?;
-        editor.use_plain_discard();
+        lower::use_plain_discard(&mut editor);
         return write(&Outline::of(&editor.finish())?, flavour, options);
     }
     let files = module.entries.iter().map(|entry| write_entry(module, entry, flavour, options));

@@ -3,13 +3,12 @@
 pub mod glsl;
 mod hlsl;
 mod leftovers;
-mod lower;
+pub mod lower;
 mod msl;
 mod outline;
 mod shader;
 mod wgsl;
 
-pub use lower::Editor;
 pub use outline::Outline;
 
 use crate::{RunPasses, glsl::choose_flavour, mapping::Written, refusal::Refusal, versions};

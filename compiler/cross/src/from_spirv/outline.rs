@@ -1,13 +1,12 @@
 //! The few facts about a module that decide whether and how to translate it.
 //!
-//! They are read from the words, because rspirv and spirv-cross2 both stop at a capability newer than they are.
+//! They are read from the words, because spirv-cross2 stops at a capability newer than it is.
 
 use crate::{refusal::Refusal, resource::Count};
 use shaderd_model::Stage;
+use shaderd_spirv::{instructions, text};
 use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op};
 use std::collections::{HashMap, HashSet};
-
-pub const HEADER_WORDS: usize = 5;
 
 pub struct Entry {
     pub name: String,
@@ -24,17 +23,6 @@ pub struct Outline<'a> {
     texel_buffers: HashSet<u32>,
 }
 
-/// Each instruction's opcode, if known, and its operands.
-pub fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    std::iter::from_fn(move || {
-        let (instruction, after) = rest.split_at_checked((rest.first()? >> 16) as usize)?;
-        rest = after;
-        let (first, operands) = instruction.split_first()?;
-        Some((Op::from_u32(first & 0xffff), operands))
-    })
-}
-
 impl<'a> Outline<'a> {
     pub fn of(words: &'a [u32]) -> Result<Self, Refusal> {
         let mut outline = Self {
@@ -46,7 +34,7 @@ impl<'a> Outline<'a> {
         };
         let mut constants = HashMap::new();
         for instruction in instructions(words) {
-            match instruction {
+            match (instruction.op(), instruction.operands) {
                 (Some(Op::Capability), &[number]) => outline.capabilities.extend(Capability::from_u32(number)),
                 (Some(Op::EntryPoint), &[model, _, ref name @ ..]) => outline.entries.push(Entry::new(model, name)?),
                 (Some(Op::Constant | Op::SpecConstant), &[_, id, value, ..]) => drop(constants.insert(id, value)),
@@ -83,7 +71,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn uses(&self, op: Op) -> bool {
-        instructions(self.words).any(|(found, _)| found == Some(op))
+        instructions(self.words).any(|found| found.is(op))
     }
 
     pub fn extension_capabilities(&self) -> impl Iterator<Item = Capability> {
@@ -119,7 +107,7 @@ impl<'a> Outline<'a> {
         let mut blocks = HashMap::new();
         let mut sizes = HashSet::new();
         for instruction in instructions(self.words) {
-            match instruction {
+            match (instruction.op(), instruction.operands) {
                 (Some(Op::Decorate), &[id, ref rest @ ..]) if rest == POINT_SIZE => drop(sizes.insert(id)),
                 (Some(Op::MemberDecorate), &[id, member, ref rest @ ..]) if rest == POINT_SIZE => {
                     blocks.insert(id, member);
@@ -130,7 +118,7 @@ impl<'a> Outline<'a> {
                 | (Some(Op::Variable), &[of, id, ..]) => blocks.extend(blocks.get(&of).map(|&member| (id, member))),
                 (Some(Op::AccessChain), &[_, id, base, .., last])
                     if blocks.get(&base).is_some_and(|member| constants.get(&last) == Some(member))
-                        && !self.indexes_into_member(instruction.1) =>
+                        && !self.indexes_into_member(instruction.operands) =>
                 {
                     sizes.insert(id);
                 }
@@ -160,7 +148,6 @@ impl Entry {
     fn new(model: u32, name: &[u32]) -> Result<Self, Refusal> {
         let known = ExecutionModel::from_u32(model).zip(Stage::from_execution_model(model));
         let (model, stage) = known.ok_or_else(|| Refusal::lacks("this shader's stage"))?;
-        let bytes: Vec<u8> = name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
-        Ok(Self { name: String::from_utf8_lossy(&bytes).into_owned(), model, stage })
+        Ok(Self { name: text(name), model, stage })
     }
 }

@@ -1,6 +1,6 @@
 //! SPIR-V to WGSL: SPIRV-Tools reduces the module to what naga reads, and naga does the rest.
 
-use super::{lower::Editor, outline::Outline};
+use super::{lower, outline::Outline};
 use crate::{
     RunPasses,
     from_naga::{self, wgsl::Source},
@@ -13,6 +13,7 @@ use naga::{
     ShaderStage, StorageAccess, TypeInner, VectorSize, valid::ModuleInfo,
 };
 use shaderd_model::{Stage, TranslationOptions};
+use shaderd_spirv::Editor;
 use shaderd_wgsl::walk;
 use spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 
@@ -62,8 +63,8 @@ pub fn write(module: &Outline, run_passes: RunPasses, options: &TranslationOptio
     if editor.uses_mode(ExecutionMode::EarlyFragmentTests) {
         return Err(Refusal::lacks("early_fragment_tests"));
     }
-    editor.remove_stores(&Outline::of(&stripped)?.refuse_large_points()?);
-    let fixed_constants = editor.fix_structural_constants();
+    lower::remove_stores(&mut editor, &Outline::of(&stripped)?.refuse_large_points()?);
+    let fixed_constants = lower::fix_structural_constants(&mut editor);
     let words = editor.finish();
 
     let attempt = |passes| without_panics(|| write_reduced(&run_passes(&words, passes)?, options));
@@ -72,14 +73,15 @@ pub fn write(module: &Outline, run_passes: RunPasses, options: &TranslationOptio
 
 fn write_reduced(words: &[u32], options: &TranslationOptions) -> Result<Written, Refusal> {
     let mut editor = Editor::open(words)?;
-    editor.spell_out_workgroup_size();
-    editor.use_plain_discard();
-    editor.expand_logical_copies();
-    editor.flatten_varyings();
-    editor.lower_arithmetic();
-    editor.lower_lookups()?;
+    lower::spell_out_workgroup_size(&mut editor);
+    lower::use_plain_discard(&mut editor);
+    lower::expand_logical_copies(&mut editor);
+    lower::flatten_varyings(&mut editor);
+    lower::lower_arithmetic(&mut editor);
+    lower::lower_lookups(&mut editor)?;
     let samplings = [(Decoration::Centroid, Sampling::Centroid), (Decoration::Sample, Sampling::Sample)]
-        .map(|(decoration, sampling)| (editor.varyings_with(decoration), sampling));
+        .map(|(decoration, sampling)| (lower::varyings_with(&editor, decoration), sampling));
+    lower::declare_variables_last(&mut editor);
     let mut module = read(editor.finish())?;
     mend_varyings(&mut module, |varying| samplings.iter().find(|(all, _)| all.contains(&varying)).map(|found| found.1));
 
@@ -107,7 +109,7 @@ fn read(words: Vec<u32>) -> Result<naga::Module, Refusal> {
     Ok(module)
 }
 
-/// Completes [`Editor::lower_lookups`].
+/// Completes [`lower::lower_lookups`].
 fn count_layers(module: &mut naga::Module, info: &ModuleInfo) {
     let (infos, types) = (walk::infos(module, info), module.types.clone());
     for (function, info) in walk::functions(module).zip(infos) {

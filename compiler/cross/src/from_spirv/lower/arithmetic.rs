@@ -1,88 +1,54 @@
 //! Arithmetic that naga's reader gets wrong or lacks, in terms that it reads.
 
-use super::{Editor, ids};
 use rspirv::dr::{Instruction, Operand};
+use shaderd_spirv::{Editor, edit::ids};
 use spirv::{GlslStd450Op as Builtin, Op, Word};
 
-const BUILTIN_SET: &str = "GLSL.std.450";
-
-impl Editor {
-    pub fn lower_arithmetic(&mut self) {
-        let types = self.types_of_values();
-        self.rewrite(|editor, instruction, code| {
-            let (Some(ty), arguments) = (instruction.result_type, editor.arguments(&instruction)) else {
-                return code.push(instruction);
-            };
-            let value = match (instruction.class.opcode, editor.builtin(&instruction), &arguments[..]) {
-                // naga would divide as floats, which hold 24 bits. The two differ only where GLSL leaves `%` undefined.
-                (Op::SMod, _, &[left, right]) => editor.compute(code, Op::SRem, ty, ids([left, right])),
-                // WGSL cannot negate an unsigned number.
-                (Op::SNegate, _, &[value]) if editor.is_unsigned(ty) => {
-                    let zero = editor.add_global(Op::ConstantNull, Some(ty), vec![]);
-                    editor.compute(code, Op::ISub, ty, ids([zero, value]))
-                }
-                // naga gives these their argument's type, where GLSL's are always signed.
-                (Op::BitCount, _, &[bits]) | (_, Some(Builtin::FindILsb | Builtin::FindUMsb), &[bits])
-                    if types[&bits] != ty =>
-                {
-                    let found =
-                        editor.compute(code, instruction.class.opcode, types[&bits], instruction.operands.clone());
-                    editor.compute(code, Op::Bitcast, ty, ids([found]))
-                }
-                (op @ (Op::IsNan | Op::IsInf), _, &[value]) if editor.has_32_bits(types[&value]) => {
-                    let unsigned = editor.unsigned();
-                    let unsigned = editor.shaped_like(ty, unsigned);
-                    let [magnitude, infinity] =
-                        [!0 >> 1, f32::INFINITY.to_bits()].map(|bits| editor.splat(unsigned, bits));
-                    let bits = editor.compute(code, Op::Bitcast, unsigned, ids([value]));
-                    let bits = editor.compute(code, Op::BitwiseAnd, unsigned, ids([bits, magnitude]));
-                    let test = if op == Op::IsNan { Op::UGreaterThan } else { Op::IEqual };
-                    editor.compute(code, test, ty, ids([bits, infinity]))
-                }
-                (_, Some(Builtin::Normalize), &[scalar]) if editor.lanes(ty).is_none() => {
-                    editor.apply(code, Builtin::FSign, ty, scalar)
-                }
-                (_, Some(Builtin::ModfStruct), &[value]) => {
-                    let whole = editor.apply(code, Builtin::Trunc, types[&value], value);
-                    let fraction = editor.compute(code, Op::FSub, types[&value], ids([value, whole]));
-                    editor.compute(code, Op::CompositeConstruct, ty, ids([fraction, whole]))
-                }
-                _ => return code.push(instruction),
-            };
-            code.push(Instruction::new(Op::CopyObject, Some(ty), instruction.result_id, ids([value])));
-        });
-    }
-
-    /// Calls a function of `GLSL.std.450`.
-    pub(super) fn apply(&mut self, code: &mut Vec<Instruction>, builtin: Builtin, ty: Word, argument: Word) -> Word {
-        let set = self.builtin_set().unwrap_or_else(|| {
-            let id = self.new_id();
-            self.module.ext_inst_imports.push(Instruction::new(
-                Op::ExtInstImport,
-                None,
-                Some(id),
-                vec![BUILTIN_SET.into()],
-            ));
-            id
-        });
-        let operands =
-            vec![Operand::IdRef(set), Operand::LiteralExtInstInteger(builtin as u32), Operand::IdRef(argument)];
-        self.compute(code, Op::ExtInst, ty, operands)
-    }
-
-    fn builtin_set(&self) -> Option<Word> {
-        self.module.ext_inst_imports.iter().find(|import| import.operands == [BUILTIN_SET.into()])?.result_id
-    }
-
-    fn builtin(&self, instruction: &Instruction) -> Option<Builtin> {
-        let [Operand::IdRef(set), Operand::LiteralExtInstInteger(number), ..] = instruction.operands[..] else {
-            return None;
+pub fn lower_arithmetic(editor: &mut Editor) {
+    let types = editor.result_types();
+    editor.rewrite_code(|editor, instruction, code| {
+        let (Some(ty), arguments) = (instruction.result_type, arguments_of(&instruction)) else {
+            return code.push(instruction);
         };
-        Builtin::from_u32(number).filter(|_| Some(set) == self.builtin_set())
-    }
+        let value = match (instruction.class.opcode, editor.builtin(&instruction), &arguments[..]) {
+            // naga would divide as floats, which hold 24 bits. The two differ only where GLSL leaves `%` undefined.
+            (Op::SMod, _, &[left, right]) => editor.compute(code, Op::SRem, ty, ids([left, right])),
+            // WGSL cannot negate an unsigned number.
+            (Op::SNegate, _, &[value]) if editor.is_unsigned(ty) => {
+                let zero = editor.declare_new(Op::ConstantNull, Some(ty), vec![]);
+                editor.compute(code, Op::ISub, ty, ids([zero, value]))
+            }
+            // naga gives these their argument's type, where GLSL's are always signed.
+            (Op::BitCount, _, &[bits]) | (_, Some(Builtin::FindILsb | Builtin::FindUMsb), &[bits])
+                if types[&bits] != ty =>
+            {
+                let found = editor.compute(code, instruction.class.opcode, types[&bits], instruction.operands.clone());
+                editor.compute(code, Op::Bitcast, ty, ids([found]))
+            }
+            (op @ (Op::IsNan | Op::IsInf), _, &[value]) if editor.has_32_bits(types[&value]) => {
+                let unsigned = editor.u32_type();
+                let unsigned = editor.shaped_like(ty, unsigned);
+                let [magnitude, infinity] = [!0 >> 1, f32::INFINITY.to_bits()].map(|bits| editor.splat(unsigned, bits));
+                let bits = editor.compute(code, Op::Bitcast, unsigned, ids([value]));
+                let bits = editor.compute(code, Op::BitwiseAnd, unsigned, ids([bits, magnitude]));
+                let test = if op == Op::IsNan { Op::UGreaterThan } else { Op::IEqual };
+                editor.compute(code, test, ty, ids([bits, infinity]))
+            }
+            (_, Some(Builtin::Normalize), &[scalar]) if editor.lanes(ty).is_none() => {
+                editor.apply(code, Builtin::FSign, ty, &[scalar])
+            }
+            (_, Some(Builtin::ModfStruct), &[value]) => {
+                let whole = editor.apply(code, Builtin::Trunc, types[&value], &[value]);
+                let fraction = editor.compute(code, Op::FSub, types[&value], ids([value, whole]));
+                editor.compute(code, Op::CompositeConstruct, ty, ids([fraction, whole]))
+            }
+            _ => return code.push(instruction),
+        };
+        code.push(Instruction::new(Op::CopyObject, Some(ty), instruction.result_id, ids([value])));
+    });
+}
 
-    fn arguments(&self, instruction: &Instruction) -> Vec<Word> {
-        let sets = usize::from(instruction.class.opcode == Op::ExtInst);
-        instruction.operands.iter().filter_map(Operand::id_ref_any).skip(sets).collect()
-    }
+fn arguments_of(instruction: &Instruction) -> Vec<Word> {
+    let sets = usize::from(instruction.class.opcode == Op::ExtInst);
+    instruction.operands.iter().filter_map(Operand::id_ref_any).skip(sets).collect()
 }

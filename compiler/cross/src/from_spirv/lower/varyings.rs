@@ -1,8 +1,11 @@
 //! WGSL passes only scalars and vectors between stages. So each block, array or matrix becomes a
 //! private variable, copied from or to one varying for each location by a new entry function.
 
-use super::{Editor, first_id, ids, statement};
 use rspirv::dr::{Instruction, Operand};
+use shaderd_spirv::{
+    Editor,
+    edit::{first_id, ids, statement},
+};
 use spirv::{Decoration, Op, StorageClass, Word};
 use std::collections::{HashMap, HashSet};
 
@@ -21,182 +24,176 @@ enum Part {
     Composite { ty: Word, parts: Vec<Part> },
 }
 
-impl Editor {
-    pub fn flatten_varyings(&mut self) {
-        let composites: Vec<_> =
-            self.module.types_global_values.iter().filter_map(|i| self.composite_varying(i)).collect();
-        let mut flattened = HashMap::new();
-        for &(variable, class, ty) in &composites {
-            let mut place = Place::default();
-            self.refine(&mut place, &[Operand::IdRef(variable)]);
-            flattened.insert(variable, (class, self.flatten(ty, class, &mut place)));
-        }
-        self.make_private(flattened.keys().copied().collect());
-        for index in 0..self.module.entry_points.len() {
-            self.wrap_entry_point(index, &flattened);
-        }
+pub fn flatten_varyings(editor: &mut Editor) {
+    let composites: Vec<_> =
+        editor.module.types_global_values.iter().filter_map(|i| composite_varying(editor, i)).collect();
+    let mut flattened = HashMap::new();
+    for &(variable, class, ty) in &composites {
+        let mut place = Place::default();
+        refine(editor, &mut place, &[Operand::IdRef(variable)]);
+        flattened.insert(variable, (class, flatten(editor, ty, class, &mut place)));
     }
-
-    /// The class and location of each varying with this decoration, once they are flat.
-    pub fn varyings_with(&self, decoration: Decoration) -> Vec<(StorageClass, u32)> {
-        let varying = |variable: &Instruction| {
-            let (&Operand::StorageClass(class), id) = variable.operands.first().zip(variable.result_id)? else {
-                return None;
-            };
-            let mut place = Place::default();
-            self.refine(&mut place, &[Operand::IdRef(id)]);
-            place.decorations.contains(&vec![Operand::Decoration(decoration)]).then_some((class, place.location))
-        };
-        let variables = self.module.types_global_values.iter().filter(|global| global.class.opcode == Op::Variable);
-        variables.filter_map(varying).collect()
+    make_private(editor, flattened.keys().copied().collect());
+    for index in 0..editor.module.entry_points.len() {
+        wrap_entry_point(editor, index, &flattened);
     }
+}
 
-    /// The id, class and type of a variable that needs flattening.
-    fn composite_varying(&self, variable: &Instruction) -> Option<(Word, StorageClass, Word)> {
-        let pointer = self.globals.get(&variable.result_type?).filter(|_| variable.class.opcode == Op::Variable)?;
-        let [Operand::StorageClass(class @ (StorageClass::Input | StorageClass::Output)), Operand::IdRef(ty)] =
-            pointer.operands[..]
-        else {
+/// The class and location of each varying with this decoration, once they are flat.
+pub fn varyings_with(editor: &Editor, decoration: Decoration) -> Vec<(StorageClass, u32)> {
+    let varying = |variable: &Instruction| {
+        let (&Operand::StorageClass(class), id) = variable.operands.first().zip(variable.result_id)? else {
             return None;
         };
-        let id = variable.result_id?;
-        let is_built_in = self.module.annotations.iter().any(|annotation| {
-            [Some(id), Some(ty)].contains(&first_id(annotation))
-                && annotation.operands.contains(&Operand::Decoration(Decoration::BuiltIn))
-        });
-        (!is_built_in && self.parts(ty).is_some()).then_some((id, class, ty))
-    }
+        let mut place = Place::default();
+        refine(editor, &mut place, &[Operand::IdRef(id)]);
+        place.decorations.contains(&vec![Operand::Decoration(decoration)]).then_some((class, place.location))
+    };
+    let variables = editor.module.types_global_values.iter().filter(|global| global.class.opcode == Op::Variable);
+    variables.filter_map(varying).collect()
+}
 
-    /// Adds what the module says of `subject`, which is a variable, or a struct and a member's index.
-    fn refine(&self, place: &mut Place, subject: &[Operand]) {
-        for instruction in self.module.debug_names.iter().chain(&self.module.annotations) {
-            match instruction.operands.strip_prefix(subject) {
-                Some([Operand::LiteralString(name)]) => place.name.clone_from(name),
-                Some([Operand::Decoration(Decoration::Location), Operand::LiteralBit32(at)]) => place.location = *at,
-                Some(decoration @ [Operand::Decoration(_), ..]) => place.decorations.push(decoration.to_vec()),
-                _ => {}
-            }
+/// The id, class and type of a variable that needs flattening.
+fn composite_varying(editor: &Editor, variable: &Instruction) -> Option<(Word, StorageClass, Word)> {
+    let pointer = editor.global(variable.result_type?).filter(|_| variable.class.opcode == Op::Variable)?;
+    let [Operand::StorageClass(class @ (StorageClass::Input | StorageClass::Output)), Operand::IdRef(ty)] =
+        pointer.operands[..]
+    else {
+        return None;
+    };
+    let id = variable.result_id?;
+    let is_built_in = editor.module.annotations.iter().any(|annotation| {
+        [Some(id), Some(ty)].contains(&first_id(annotation))
+            && annotation.operands.contains(&Operand::Decoration(Decoration::BuiltIn))
+    });
+    (!is_built_in && editor.parts(ty).is_some()).then_some((id, class, ty))
+}
+
+/// Adds what the module says of `subject`, which is a variable, or a struct and a member's index.
+fn refine(editor: &Editor, place: &mut Place, subject: &[Operand]) {
+    for instruction in editor.module.debug_names.iter().chain(&editor.module.annotations) {
+        match instruction.operands.strip_prefix(subject) {
+            Some([Operand::LiteralString(name)]) => place.name.clone_from(name),
+            Some([Operand::Decoration(Decoration::Location), Operand::LiteralBit32(at)]) => place.location = *at,
+            Some(decoration @ [Operand::Decoration(_), ..]) => place.decorations.push(decoration.to_vec()),
+            _ => {}
         }
     }
+}
 
-    fn flatten(&mut self, ty: Word, class: StorageClass, place: &mut Place) -> Part {
-        let Some(types) = self.parts(ty) else {
-            return Part::Varying { ty, variable: self.add_varying(ty, class, place) };
-        };
-        let parts = (0..).zip(types).map(|(index, part)| {
-            let mut inner = place.clone();
-            self.refine(&mut inner, &[Operand::IdRef(ty), Operand::LiteralBit32(index)]);
-            let part = self.flatten(part, class, &mut inner);
-            place.location = inner.location;
-            part
-        });
-        Part::Composite { ty, parts: parts.collect() }
-    }
+fn flatten(editor: &mut Editor, ty: Word, class: StorageClass, place: &mut Place) -> Part {
+    let Some(types) = editor.parts(ty) else {
+        return Part::Varying { ty, variable: add_varying(editor, ty, class, place) };
+    };
+    let parts = (0..).zip(types).map(|(index, part)| {
+        let mut inner = place.clone();
+        refine(editor, &mut inner, &[Operand::IdRef(ty), Operand::LiteralBit32(index)]);
+        let part = flatten(editor, part, class, &mut inner);
+        place.location = inner.location;
+        part
+    });
+    Part::Composite { ty, parts: parts.collect() }
+}
 
-    fn add_varying(&mut self, ty: Word, class: StorageClass, place: &mut Place) -> Word {
-        let pointer = self.pointer_to(ty, class);
-        let variable = self.add_global(Op::Variable, Some(pointer), vec![Operand::StorageClass(class)]);
-        let about_it = |op, rest: &[Operand]| statement(op, [&[Operand::IdRef(variable)], rest].concat());
-        let location = vec![Operand::Decoration(Decoration::Location), Operand::LiteralBit32(place.location)];
-        let decorations = place.decorations.iter().chain([&location]);
-        self.module.annotations.extend(decorations.map(|decoration| about_it(Op::Decorate, decoration)));
-        self.module.debug_names.push(about_it(Op::Name, &[place.name.as_str().into()]));
-        place.location += 1;
-        variable
-    }
+fn add_varying(editor: &mut Editor, ty: Word, class: StorageClass, place: &mut Place) -> Word {
+    let pointer = editor.pointer_type(class, ty);
+    let variable = editor.declare_new(Op::Variable, Some(pointer), vec![Operand::StorageClass(class)]);
+    let about_it = |op, rest: &[Operand]| statement(op, [&[Operand::IdRef(variable)], rest].concat());
+    let location = vec![Operand::Decoration(Decoration::Location), Operand::LiteralBit32(place.location)];
+    let decorations = place.decorations.iter().chain([&location]);
+    editor.module.annotations.extend(decorations.map(|decoration| about_it(Op::Decorate, decoration)));
+    editor.module.debug_names.push(about_it(Op::Name, &[place.name.as_str().into()]));
+    place.location += 1;
+    variable
+}
 
-    fn pointer_to(&mut self, ty: Word, class: StorageClass) -> Word {
-        self.find_or_add_type(Op::TypePointer, vec![Operand::StorageClass(class), Operand::IdRef(ty)])
-    }
+fn private_pointer(editor: &mut Editor, pointer: Option<Word>) -> Option<Word> {
+    let pointee = editor.pointee(pointer?)?.1;
+    Some(editor.pointer_type(StorageClass::Private, pointee))
+}
 
-    fn private_pointer(&mut self, pointer: Option<Word>) -> Option<Word> {
-        let pointee = self.globals.get(&pointer?)?.operands.get(1)?.id_ref_any()?;
-        Some(self.pointer_to(pointee, StorageClass::Private))
-    }
-
-    fn make_private(&mut self, mut pointers: HashSet<Word>) {
-        // Members keep no location or interpolation, or naga would take their struct for a stage's output.
-        self.module.annotations.retain(|annotation| {
-            let is_located_member = annotation.class.opcode == Op::MemberDecorate
-                && annotation.operands.contains(&Operand::Decoration(Decoration::Location));
-            !is_located_member && !first_id(annotation).is_some_and(|id| pointers.contains(&id))
-        });
-        for index in 0..self.module.types_global_values.len() {
-            let variable = &self.module.types_global_values[index];
-            if variable.result_id.is_some_and(|id| pointers.contains(&id)) {
-                let pointer = self.private_pointer(variable.result_type);
-                let variable = &mut self.module.types_global_values[index];
-                variable.result_type = pointer;
-                variable.operands[0] = Operand::StorageClass(StorageClass::Private);
-            }
-        }
-        self.rewrite(|editor, mut instruction, code| {
-            let is_chain = matches!(instruction.class.opcode, Op::AccessChain | Op::InBoundsAccessChain);
-            if is_chain && first_id(&instruction).is_some_and(|base| pointers.contains(&base)) {
-                instruction.result_type = editor.private_pointer(instruction.result_type);
-                pointers.extend(instruction.result_id);
-            }
-            code.push(instruction);
-        });
-    }
-
-    fn wrap_entry_point(&mut self, index: usize, flattened: &HashMap<Word, (StorageClass, Part)>) {
-        let mut operands = self.module.entry_points[index].operands.clone();
-        let [_, Operand::IdRef(body), _, ref interface @ ..] = operands[..] else { return };
-        let own: Vec<_> = interface.iter().filter_map(|id| flattened.get_key_value(&id.id_ref_any()?)).collect();
-        if own.is_empty() {
-            return;
-        }
-        // Before SPIR-V 1.4, an interface lists no private variables.
-        if self.module.header.as_ref().is_some_and(|header| header.version() < (1, 4)) {
-            operands.retain(|operand| !operand.id_ref_any().is_some_and(|id| flattened.contains_key(&id)));
-        }
-
-        let (mut code, mut after) = (Vec::new(), Vec::new());
-        for (&private, (class, part)) in own {
-            if *class == StorageClass::Input {
-                let value = self.gather(&mut code, part, &mut operands);
-                code.push(statement(Op::Store, ids([private, value])));
-            } else {
-                let value = self.compute(&mut after, Op::Load, part.ty(), ids([private]));
-                self.scatter(&mut after, part, value, &mut operands);
-            }
-        }
-        self.call(&mut code, body);
-        code.extend(after.into_iter().chain([statement(Op::Return, vec![])]));
-        let wrapper = Operand::IdRef(self.add_function(code));
-        for mode in self.module.execution_modes.iter_mut().filter(|mode| first_id(mode) == Some(body)) {
-            mode.operands[0] = wrapper.clone();
-        }
-        operands[1] = wrapper;
-        self.module.entry_points[index].operands = operands;
-    }
-
-    fn gather(&mut self, code: &mut Vec<Instruction>, part: &Part, interface: &mut Vec<Operand>) -> Word {
-        match part {
-            Part::Varying { ty, variable } => {
-                interface.push(Operand::IdRef(*variable));
-                self.compute(code, Op::Load, *ty, ids([*variable]))
-            }
-            Part::Composite { ty, parts } => {
-                let values = parts.iter().map(|part| Operand::IdRef(self.gather(code, part, interface))).collect();
-                self.compute(code, Op::CompositeConstruct, *ty, values)
-            }
+fn make_private(editor: &mut Editor, mut pointers: HashSet<Word>) {
+    // Members keep no location or interpolation, or naga would take their struct for a stage's output.
+    editor.module.annotations.retain(|annotation| {
+        let is_located_member = annotation.class.opcode == Op::MemberDecorate
+            && annotation.operands.contains(&Operand::Decoration(Decoration::Location));
+        !is_located_member && !first_id(annotation).is_some_and(|id| pointers.contains(&id))
+    });
+    for index in 0..editor.module.types_global_values.len() {
+        let variable = &editor.module.types_global_values[index];
+        if variable.result_id.is_some_and(|id| pointers.contains(&id)) {
+            let pointer = private_pointer(editor, variable.result_type);
+            let variable = &mut editor.module.types_global_values[index];
+            variable.result_type = pointer;
+            variable.operands[0] = Operand::StorageClass(StorageClass::Private);
         }
     }
+    editor.rewrite_code(|editor, mut instruction, code| {
+        let is_chain = matches!(instruction.class.opcode, Op::AccessChain | Op::InBoundsAccessChain);
+        if is_chain && first_id(&instruction).is_some_and(|base| pointers.contains(&base)) {
+            instruction.result_type = private_pointer(editor, instruction.result_type);
+            pointers.extend(instruction.result_id);
+        }
+        code.push(instruction);
+    });
+}
 
-    fn scatter(&mut self, code: &mut Vec<Instruction>, part: &Part, value: Word, interface: &mut Vec<Operand>) {
-        match part {
-            Part::Varying { variable, .. } => {
-                interface.push(Operand::IdRef(*variable));
-                code.push(statement(Op::Store, ids([*variable, value])));
-            }
-            Part::Composite { parts, .. } => {
-                for (index, part) in (0..).zip(parts) {
-                    let operands = vec![Operand::IdRef(value), Operand::LiteralBit32(index)];
-                    let inner = self.compute(code, Op::CompositeExtract, part.ty(), operands);
-                    self.scatter(code, part, inner, interface);
-                }
+fn wrap_entry_point(editor: &mut Editor, index: usize, flattened: &HashMap<Word, (StorageClass, Part)>) {
+    let mut operands = editor.module.entry_points[index].operands.clone();
+    let [_, Operand::IdRef(body), _, ref interface @ ..] = operands[..] else { return };
+    let own: Vec<_> = interface.iter().filter_map(|id| flattened.get_key_value(&id.id_ref_any()?)).collect();
+    if own.is_empty() {
+        return;
+    }
+    // Before SPIR-V 1.4, an interface lists no private variables.
+    if editor.module.header.as_ref().is_some_and(|header| header.version() < (1, 4)) {
+        operands.retain(|operand| !operand.id_ref_any().is_some_and(|id| flattened.contains_key(&id)));
+    }
+
+    let (mut code, mut after) = (Vec::new(), Vec::new());
+    for (&private, (class, part)) in own {
+        if *class == StorageClass::Input {
+            let value = gather(editor, &mut code, part, &mut operands);
+            code.push(statement(Op::Store, ids([private, value])));
+        } else {
+            let value = editor.compute(&mut after, Op::Load, part.ty(), ids([private]));
+            scatter(editor, &mut after, part, value, &mut operands);
+        }
+    }
+    editor.call(&mut code, body);
+    code.extend(after.into_iter().chain([statement(Op::Return, vec![])]));
+    let wrapper = Operand::IdRef(editor.add_function(code));
+    for mode in editor.module.execution_modes.iter_mut().filter(|mode| first_id(mode) == Some(body)) {
+        mode.operands[0] = wrapper.clone();
+    }
+    operands[1] = wrapper;
+    editor.module.entry_points[index].operands = operands;
+}
+
+fn gather(editor: &mut Editor, code: &mut Vec<Instruction>, part: &Part, interface: &mut Vec<Operand>) -> Word {
+    match part {
+        Part::Varying { ty, variable } => {
+            interface.push(Operand::IdRef(*variable));
+            editor.compute(code, Op::Load, *ty, ids([*variable]))
+        }
+        Part::Composite { ty, parts } => {
+            let values = parts.iter().map(|part| Operand::IdRef(gather(editor, code, part, interface))).collect();
+            editor.compute(code, Op::CompositeConstruct, *ty, values)
+        }
+    }
+}
+
+fn scatter(editor: &mut Editor, code: &mut Vec<Instruction>, part: &Part, value: Word, interface: &mut Vec<Operand>) {
+    match part {
+        Part::Varying { variable, .. } => {
+            interface.push(Operand::IdRef(*variable));
+            code.push(statement(Op::Store, ids([*variable, value])));
+        }
+        Part::Composite { parts, .. } => {
+            for (index, part) in (0..).zip(parts) {
+                let operands = vec![Operand::IdRef(value), Operand::LiteralBit32(index)];
+                let inner = editor.compute(code, Op::CompositeExtract, part.ty(), operands);
+                scatter(editor, code, part, inner, interface);
             }
         }
     }

@@ -1,11 +1,12 @@
 //! naga declares an array type again for each alias of it, and then mixes values of the two, which
 //! SPIR-V takes for different types. Equal declarations are merged.
 
-use crate::{editor::Editor, problem::Problem};
+use crate::problem::Problem;
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{Decoration, Op, Word},
 };
+use shaderd_spirv::Editor;
 use std::collections::HashMap;
 
 pub fn is_needed(module: &naga::Module) -> bool {

@@ -1,11 +1,12 @@
 //! Some capabilities that SPIR-V 1.3 took in need an extension before it, which naga does not always declare.
 
-use crate::{editor::Editor, problem::Problem};
+use crate::problem::Problem;
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::Op,
 };
 use shaderd_model::Version;
+use shaderd_spirv::Editor;
 
 pub fn is_needed(version: Version) -> bool {
     version < Version { major: 1, minor: 3 }

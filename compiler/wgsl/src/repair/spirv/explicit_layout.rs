@@ -4,20 +4,18 @@
 //! Types that no buffer holds lose their layout. A type that is used on both sides gets a twin for
 //! the buffers, and a value is converted when it is loaded from one or stored to one.
 
-use crate::{editor::Editor, problem::Problem};
+use crate::problem::Problem;
 use naga::{AddressSpace, TypeInner};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{Decoration, Op, StorageClass, Word},
 };
 use shaderd_model::Version;
+use shaderd_spirv::Editor;
 use std::collections::{HashMap, HashSet};
 
 const COPIES_LOGICALLY: Version = Version { major: 1, minor: 4 };
 const STRICT_FOR_VARIABLES: Version = Version { major: 1, minor: 5 };
-
-/// One instruction holds 65,535 words.
-const MOST_PARTS: usize = 65_532;
 
 /// From a type's id to its twin's.
 type Twins = HashMap<Word, Word>;
@@ -171,30 +169,8 @@ fn convert(
         code.push(Instruction::new(Op::CopyLogical, Some(to), result, vec![Operand::IdRef(value)]));
         return Ok(());
     }
-    let mut converted = Vec::new();
-    for (index, (from, to)) in (0..).zip(each_part(editor, from)?.into_iter().zip(each_part(editor, to)?)) {
-        let mut part = editor.new_id();
-        let path = vec![Operand::IdRef(value), Operand::LiteralBit32(index)];
-        code.push(Instruction::new(Op::CompositeExtract, Some(from), Some(part), path));
-        if from != to {
-            let extracted = std::mem::replace(&mut part, editor.new_id());
-            convert(editor, code, extracted, [from, to], Some(part))?;
-        }
-        converted.push(Operand::IdRef(part));
-    }
-    code.push(Instruction::new(Op::CompositeConstruct, Some(to), result, converted));
+    let too_long = || Problem::our_limit("cannot copy so long an array whole, before Vulkan 1.2");
+    let copy = editor.copy_by_parts(code, value, [from, to]).ok_or_else(too_long)?;
+    code.push(Instruction::new(Op::CopyObject, Some(to), result, vec![Operand::IdRef(copy)]));
     Ok(())
-}
-
-/// The type of each member or element in turn.
-fn each_part(editor: &Editor, composite: Word) -> Result<Vec<Word>, Problem> {
-    let Some(declaration) = editor.global(composite) else { return Ok(Vec::new()) };
-    let length = match declaration.class.opcode {
-        Op::TypeArray => editor.global(declaration.operands[1].unwrap_id_ref()),
-        _ => None,
-    };
-    match length.map_or(1, |length| length.operands[0].unwrap_literal_bit32() as usize) {
-        length @ ..=MOST_PARTS => Ok(parts(declaration).collect::<Vec<_>>().repeat(length)),
-        length => Err(Problem::our_limit(format!("cannot copy an array of {length} whole, before Vulkan 1.2"))),
-    }
 }

@@ -1,12 +1,13 @@
 //! For `textureNumLayers`, naga asks for the size of mip level 0, even of storage and multisampled
 //! textures, which have no levels.
 
-use crate::{editor::Editor, problem::Problem};
+use crate::problem::Problem;
 use naga::TypeInner;
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::Op,
 };
+use shaderd_spirv::{Editor, edit::first_id};
 
 pub fn is_needed(module: &naga::Module) -> bool {
     module
@@ -20,7 +21,7 @@ pub fn apply(editor: &mut Editor) -> Result<(), Problem> {
     editor.rewrite_code(|editor, mut query, code| {
         if query.class.opcode == Op::ImageQuerySizeLod
             && let Some([_, _, _, _, multisampled, sampled, ..]) =
-                editor.image_type(&query, &types).map(|ty| &ty.operands[..])
+                first_id(&query).and_then(|image| editor.image_type(types[&image])).map(|ty| &ty.operands[..])
             && (*multisampled == Operand::LiteralBit32(1) || *sampled != Operand::LiteralBit32(1))
         {
             query.operands.truncate(1);

@@ -1,6 +1,6 @@
 //! Repairs to the SPIR-V that naga wrote.
 //!
-//! Reading a module back costs about as much as compiling it, so each pass first looks at naga's IR or the source.
+//! Reading a module back costs about as much as compiling it, so each pass first looks at naga's IR or the words.
 
 mod aliased_arrays;
 mod capability_extensions;
@@ -11,20 +11,21 @@ mod sample_mask;
 mod subgroup_barrier;
 pub mod unsized_bindings;
 
-use crate::{editor::Editor, problem::Problem};
+use crate::problem::Problem;
 use shaderd_model::Version;
+use shaderd_spirv::Editor;
 
 type Pass = fn(&mut Editor) -> Result<(), Problem>;
 
 /// The passes that this module's SPIR-V may need, in order.
-pub fn needed(module: &naga::Module, source: &str, version: Version) -> Vec<Pass> {
+pub fn needed(module: &naga::Module, words: &[u32], version: Version) -> Vec<Pass> {
     let passes: [(bool, Pass); 8] = [
         (aliased_arrays::is_needed(module), aliased_arrays::apply),
         (layer_count::is_needed(module), layer_count::apply),
         (explicit_layout::is_needed(module, version), explicit_layout::apply),
         (formatless_images::is_needed(module), formatless_images::apply),
         (sample_mask::is_needed(module), sample_mask::apply),
-        (subgroup_barrier::is_needed(source), subgroup_barrier::apply),
+        (subgroup_barrier::is_needed(words), subgroup_barrier::apply),
         (unsized_bindings::is_needed(module), unsized_bindings::apply),
         (capability_extensions::is_needed(version), capability_extensions::apply),
     ];

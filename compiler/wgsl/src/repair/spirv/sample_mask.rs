@@ -1,10 +1,11 @@
 //! naga declares `sample_mask` as a `u32`, where Vulkan wants an array of them.
 
-use crate::{editor::Editor, problem::Problem, repair::ir::walk};
+use crate::{problem::Problem, repair::ir::walk};
 use rspirv::{
     dr::{Instruction, Operand},
     spirv::{BuiltIn, Op},
 };
+use shaderd_spirv::Editor;
 
 pub fn is_needed(module: &naga::Module) -> bool {
     let mut built_ins = module.entry_points.iter().flat_map(|entry| walk::built_ins(&entry.function, &module.types));

@@ -1,18 +1,17 @@
 //! An index of a module's declarations. Function bodies are only checked for being whole.
 
-use super::{Instruction, Variable, instruction::text_word_count, text};
-use crate::Error;
+use crate::{Error, HEADER_WORDS, Instruction, Variable, instruction::text_word_count, text};
+use rspirv::dr::ModuleHeader;
 use rspirv::spirv::{Capability, Decoration, MAGIC_NUMBER, Op};
 use rustc_hash::FxHashMap;
 
-pub(super) const HEADER_WORDS: usize = 5;
 /// Sixteen times what SPIR-V requires a consumer to accept.
 const MAX_BOUND: u32 = 1 << 26;
 /// Decoration groups multiply, so a small module could ask for billions.
 const MAX_GROUP_WORDS: usize = 1 << 20;
 
 #[derive(Default)]
-pub(crate) struct Module<'a> {
+pub struct Module<'a> {
     pub version: u32,
     pub bound: u32,
     pub capabilities: Vec<u32>,
@@ -28,7 +27,7 @@ pub(crate) struct Module<'a> {
     function_index: FxHashMap<u32, usize>,
 }
 
-pub(crate) struct EntryPoint<'a> {
+pub struct EntryPoint<'a> {
     pub model: u32,
     pub function: u32,
     pub name: String,
@@ -37,12 +36,12 @@ pub(crate) struct EntryPoint<'a> {
 
 /// An instruction and the id that it defines.
 #[derive(Clone, Copy)]
-pub(crate) struct Line<'a> {
+pub struct Line<'a> {
     pub id: Option<u32>,
     pub instruction: Instruction<'a>,
 }
 
-pub(crate) struct Function<'a> {
+pub struct Function<'a> {
     pub id: u32,
     pub callees: Vec<u32>,
     words: &'a [u32],
@@ -50,7 +49,7 @@ pub(crate) struct Function<'a> {
 
 /// A decoration, an execution mode, or an unknown instruction that seems to be one.
 #[derive(Clone, Copy)]
-pub(crate) struct Annotation<'a> {
+pub struct Annotation<'a> {
     target: u32,
     pub member: Option<u32>,
     /// With only the operands after the target and member.
@@ -85,7 +84,8 @@ impl<'a> Function<'a> {
 
 impl<'a> Module<'a> {
     pub fn parse(words: &'a [u32]) -> Result<Self, Error> {
-        let mut module = Self::from_header(words)?;
+        let ModuleHeader { version, bound, .. } = header(words)?;
+        let mut module = Self { version, bound, ..Self::default() };
         let mut groups = Vec::new();
         let mut position = HEADER_WORDS;
         while position < words.len() {
@@ -107,7 +107,7 @@ impl<'a> Module<'a> {
     }
 
     pub fn version_text(&self) -> String {
-        format!("{}.{}", self.version >> 16, self.version >> 8 & 0xff)
+        crate::version(self.version).to_string()
     }
 
     pub fn declaration(&self, id: u32) -> Option<Instruction<'a>> {
@@ -150,21 +150,6 @@ impl<'a> Module<'a> {
 
     pub fn decoration_value(&self, id: u32, member: Option<u32>, wanted: Decoration) -> Option<u32> {
         self.decoration(id, member, wanted)?.parameter()
-    }
-
-    fn from_header(words: &[u32]) -> Result<Self, Error> {
-        match *words {
-            [] => Err(Error::Empty),
-            [magic, ..] if magic != MAGIC_NUMBER => Err(Error::Foreign),
-            [_, version, _, _, _, ..] if version & 0xffff_00ff != 0x0001_0000 => {
-                Err(Error::Malformed(format!("{version:#010x} is not a SPIR-V version")))
-            }
-            [_, _, _, bound, _, ..] if bound == 0 || bound > MAX_BOUND => {
-                Err(Error::Malformed(format!("its id bound {bound} is not between 1 and {MAX_BOUND}")))
-            }
-            [_, version, _, bound, _, ..] => Ok(Self { version, bound, ..Self::default() }),
-            _ => Err(Error::Truncated("it ends inside the header".into())),
-        }
     }
 
     fn add_global(&mut self, instruction: Instruction<'a>) -> Result<(), Error> {
@@ -317,7 +302,24 @@ impl<'a> Module<'a> {
     }
 }
 
-fn instruction_at(words: &[u32], position: usize) -> Result<Instruction<'_>, Error> {
+pub(crate) fn header(words: &[u32]) -> Result<ModuleHeader, Error> {
+    match *words {
+        [] => Err(Error::Empty),
+        [magic, ..] if magic != MAGIC_NUMBER => Err(Error::Foreign),
+        [_, version, _, _, _, ..] if version & 0xffff_00ff != 0x0001_0000 => {
+            Err(Error::Malformed(format!("{version:#010x} is not a SPIR-V version")))
+        }
+        [_, _, _, bound, _, ..] if bound == 0 || bound > MAX_BOUND => {
+            Err(Error::Malformed(format!("its id bound {bound} is not between 1 and {MAX_BOUND}")))
+        }
+        [magic_number, version, generator, bound, reserved_word, ..] => {
+            Ok(ModuleHeader { magic_number, version, generator, bound, reserved_word })
+        }
+        _ => Err(Error::Truncated("it ends inside the header".into())),
+    }
+}
+
+pub(crate) fn instruction_at(words: &[u32], position: usize) -> Result<Instruction<'_>, Error> {
     Instruction::first(&words[position..]).ok_or_else(|| match words[position] >> 16 {
         0 => Error::Malformed(format!("the instruction at byte {} has a length of zero", position * 4)),
         _ => Error::Truncated(format!("it ends inside the instruction at byte {}", position * 4)),

@@ -1,6 +1,6 @@
 //! Tells what each word of an instruction is.
 
-use super::{Annotation, Instruction, instruction::text_word_count};
+use crate::{Annotation, Instruction, instruction::text_word_count};
 use rspirv::{
     dr,
     grammar::{self, INSTRUCTION_TABLE, LogicalOperand, OperandKind as Kind, OperandQuantifier},
@@ -9,7 +9,7 @@ use rspirv::{
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Operand<'a> {
+pub enum Operand<'a> {
     Result(u32),
     Id(u32),
     Literal(u32),
@@ -19,7 +19,7 @@ pub(crate) enum Operand<'a> {
     Unknown(u32),
 }
 
-fn lookup(opcode: u32) -> Option<&'static grammar::Instruction<'static>> {
+pub(crate) fn lookup(opcode: u32) -> Option<&'static grammar::Instruction<'static>> {
     // rspirv's own look-up is a linear search.
     static BY_OPCODE: LazyLock<Vec<Option<&grammar::Instruction>>> = LazyLock::new(|| {
         let mut table = Vec::new();
@@ -33,12 +33,12 @@ fn lookup(opcode: u32) -> Option<&'static grammar::Instruction<'static>> {
     *BY_OPCODE.get(opcode as usize)?
 }
 
-pub(crate) fn opcode_name(opcode: u32) -> String {
+pub fn opcode_name(opcode: u32) -> String {
     lookup(opcode).map_or_else(|| format!("Op({opcode})"), |entry| format!("Op{}", entry.opname))
 }
 
 /// The name of a value of an enumeration or mask, or `Kind(number)` for one newer than rspirv.
-pub(crate) fn enumerant(kind: Kind, value: u32) -> String {
+pub fn enumerant(kind: Kind, value: u32) -> String {
     macro_rules! name {
         (values: $($single:ident)*; masks: $($mask:ident)*) => {
             match kind {

@@ -1,9 +1,8 @@
-use super::opcode_name;
-use crate::Error;
+use crate::{Error, opcode_name};
 use rspirv::spirv::Op;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Instruction<'a> {
+pub struct Instruction<'a> {
     pub opcode: u32,
     /// Every word after the first, result type and result included.
     pub operands: &'a [u32],
@@ -23,6 +22,10 @@ impl<'a> Instruction<'a> {
 
     pub fn word_count(self) -> usize {
         self.operands.len() + 1
+    }
+
+    pub fn words(self) -> impl Iterator<Item = u32> {
+        [(self.word_count() as u32) << 16 | self.opcode].into_iter().chain(self.operands.iter().copied())
     }
 
     /// `None` for an instruction newer than rspirv.
@@ -48,12 +51,12 @@ impl<'a> Instruction<'a> {
 }
 
 /// How many of `words` the literal string at their start takes.
-pub(super) fn text_word_count(words: &[u32]) -> usize {
+pub(crate) fn text_word_count(words: &[u32]) -> usize {
     words.iter().position(|word| word.to_le_bytes().contains(&0)).map_or(words.len(), |last| last + 1)
 }
 
 /// The literal string at the start of `words`.
-pub(crate) fn text(words: &[u32]) -> String {
+pub fn text(words: &[u32]) -> String {
     let mut bytes = Vec::with_capacity(text_word_count(words) * 4);
     bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0));
     String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())

@@ -1,8 +1,8 @@
-use super::Instruction;
+use crate::Instruction;
 use rspirv::spirv::{Op, StorageClass};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Variable {
+pub struct Variable {
     pub id: u32,
     pub pointer_type: u32,
     pub storage_class: u32,
