@@ -1,26 +1,26 @@
 //! From a front end's module to every artifact: validate, optimise, translate, reflect.
 
-use crate::ffi::spirv_tools::OptimizerSettings;
-use crate::toolbox::{Reader, Toolbox};
+use crate::flip::flip_y;
+use crate::tools::{OptimizerSettings, Reader, Toolbox};
 use crate::{Artifact, Artifacts, Host};
 use shaderd_cross::{Input, Unsupported};
-use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv, Toolchain, Version};
+use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv};
 
-const STRIP: &str = "--strip-debug";
-
+/// What a front end hands over.
 pub struct Module {
     pub words: Vec<u32>,
     pub env: TargetEnv,
+    pub optimizer: OptimizerSettings,
 }
 
 impl Module {
-    pub fn new(words: Vec<u32>, env: TargetEnv) -> Self {
-        Self { words, env }
+    pub fn new(words: Vec<u32>, env: TargetEnv, options: &Options) -> Self {
+        Self { words, env, optimizer: OptimizerSettings::of(options) }
     }
 
-    fn version(&self) -> Version {
-        let [_, major, minor, _] = self.words[1].to_be_bytes();
-        Version { major, minor }
+    /// For a front end that does not flip Y by itself.
+    pub fn oriented(self, options: &Options) -> Result<Self, Diagnostic> {
+        if options.translation.flip_y { Ok(Self { words: flip_y(&self.words)?, ..self }) } else { Ok(self) }
     }
 }
 
@@ -31,8 +31,8 @@ pub fn finish(
     options: &Options,
     host: &mut dyn Host,
 ) -> Result<Artifacts, Diagnostic> {
-    let mut toolbox = Toolbox::new(module.env, module.version(), host);
-    let (optimized, caveats) = validate_and_optimize(&module.words, options, &mut toolbox)?;
+    let mut toolbox = Toolbox::new(module.env, shaderd_spirv::version(module.words[1]), host);
+    let (optimized, caveats) = validate_and_optimize(&module, options, &mut toolbox)?;
     let delivered = optimized.as_deref().unwrap_or(&module.words);
     let mut reflection = shaderd_reflect::reflect(&module.words, optimized.as_deref())
         .map_err(|error| Diagnostic::error(format!("the module cannot be read: {error}")))?;
@@ -74,41 +74,35 @@ pub fn finish(
 }
 
 fn validate_and_optimize(
-    words: &[u32],
+    Module { words, optimizer, .. }: &Module,
     options: &Options,
     toolbox: &mut Toolbox,
 ) -> Result<(Option<Vec<u32>>, Caveats), Diagnostic> {
-    let level = match options.optimize {
-        Optimize::None => options.glsl.strip_debug.then_some(STRIP),
-        Optimize::Performance => Some("-O"),
-        Optimize::Size => Some("-Os"),
-    };
     let validate =
         if options.debug >= DebugInfo::NonSemantic { Toolbox::validate_past_debug_info } else { Toolbox::validate };
-    let reader = match (options.validate, level) {
-        (true, _) => validate(toolbox, words).map_err(|reason| invalid("the compiled module", &reason))?,
-        (false, Some(_)) => Toolbox::reader_of(words),
-        (false, None) => Reader::Bundled,
+    // glslc's words for any failure past the front end, on which builds try again without optimising.
+    let in_glslc_words = |failure: Diagnostic| match optimizer.level {
+        Optimize::None => failure,
+        _ => Diagnostic {
+            message: format!("compilation succeeded but failed to optimize: {}", failure.message),
+            ..failure
+        },
+    };
+    let reader = match options.validate {
+        true => validate(toolbox, words).map_err(|reason| in_glslc_words(invalid("the compiled module", &reason)))?,
+        false if optimizer.is_idle() => Reader::Bundled,
+        false => Toolbox::reader_of(words),
     };
     let mut caveats = Caveats { unchecked: reader == Reader::Nobody, unoptimized: false };
-    let Some(level) = level else { return Ok((None, caveats)) };
+    if optimizer.is_idle() {
+        return Ok((None, caveats));
+    }
 
-    let strips = match options.glsl.toolchain {
-        Toolchain::Glslc => options.debug == DebugInfo::None,
-        Toolchain::Glslang => options.glsl.strip_debug && level != STRIP,
-    };
-    let passes: &[&str] = if strips { &[STRIP, level] } else { &[level] };
-    let settings = OptimizerSettings {
-        preserve_bindings: options.glsl.preserve_bindings,
-        max_id_bound: options.glsl.max_id_bound,
-    };
-    let optimized = toolbox.optimize(words, reader, passes, settings).map_err(|reason| {
-        Diagnostic::error(format!("the optimiser failed: {reason}"))
-            .with_help(format!("build this shader without {level}"))
-    })?;
+    let failed = |failure: Diagnostic| in_glslc_words(failure).with_help("build this shader without optimising");
+    let optimized = toolbox.optimize(words, reader, *optimizer).map_err(|reason| failed(Diagnostic::error(reason)))?;
     match &optimized {
         Some(words) if options.validate => {
-            validate(toolbox, words).map_err(|reason| invalid("the optimised module", &reason))?;
+            validate(toolbox, words).map_err(|reason| failed(invalid("the optimised module", &reason)))?;
         }
         Some(_) => {}
         None => caveats.unoptimized = true,

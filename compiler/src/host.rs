@@ -1,5 +1,7 @@
+use crate::Library;
 use serde::{Deserialize, Serialize};
-use shaderd_model::{Emit, Sources};
+use shaderd_model::{Emit, SPIRV_TOOLS_VERSION, Sources};
+use std::{fmt, str::FromStr};
 
 /// A point at which the result is already decided, though not yet made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -10,8 +12,8 @@ pub enum Checkpoint {
     Unoptimized,
 }
 
-/// The user's own SPIRV-Tools, for modules newer than the bundled ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A part of a SPIRV-Tools other than the bundled one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Tool {
     Validator,
     Optimizer,
@@ -20,8 +22,6 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub const ALL: [Self; 4] = [Self::Validator, Self::Optimizer, Self::Assembler, Self::Disassembler];
-
     pub fn program(self) -> &'static str {
         match self {
             Self::Validator => "spirv-val",
@@ -32,14 +32,56 @@ impl Tool {
     }
 }
 
+/// A release of SPIRV-Tools: its year, and its number in that year.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Release(pub u16, pub u16);
+
+impl Release {
+    pub fn bundled() -> Self {
+        SPIRV_TOOLS_VERSION.parse().expect("a release")
+    }
+
+    /// The one in a tool's `--version`. A tool that names none counts as the oldest.
+    pub fn in_text(version: &str) -> Self {
+        version.split_whitespace().find_map(|word| word.parse().ok()).unwrap_or_default()
+    }
+}
+
+impl FromStr for Release {
+    type Err = ();
+
+    /// Takes `2026.4`, and spellings such as `v2026.4-dev`.
+    fn from_str(word: &str) -> Result<Self, ()> {
+        let mut numbers = word.trim_start_matches('v').split(['.', '-']).map(|number| number.parse().ok());
+        let (year, number) = numbers.next().flatten().zip(numbers.next().flatten()).ok_or(())?;
+        Ok(Self(year, number))
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Runner {
+    Library(&'static Library),
+    /// Through [`Host::run_tool`].
+    Program,
+}
+
 /// Everything that a compilation needs from the world.
 pub trait Host: Sources {
     /// `digest` covers all that decides the artifacts from here on. Returning true ends the
     /// compilation with [`Outcome::Known`](crate::Outcome::Known).
     fn knows(&mut self, checkpoint: Checkpoint, digest: [u8; 32]) -> bool;
 
-    /// Gives the tool's standard output, or its standard error if it fails. `None` if the user has no such tool.
-    fn run_tool(&mut self, tool: Tool, arguments: &[&str], input: &[u8]) -> Option<Result<Vec<u8>, String>>;
+    /// The newest at hand, if any. `Err` says why the one that the user pinned cannot be had.
+    fn find_tool(&mut self, tool: Tool) -> Result<Option<(Release, Runner)>, String>;
+
+    /// Runs the program that was found last. Gives its standard output, or its standard error if it fails.
+    fn run_tool(&mut self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String>;
 
     /// Called before optimising SPIR-V and before each translation, either of which may abort the process.
     /// False if it has done so before.

@@ -5,19 +5,20 @@
 use crate::document::{Document, Error};
 use crate::layer::Scalar;
 use serde::Deserialize;
-use shaderd_protocol::{Limits, RemoteSettings, RequestSettings, os};
+use shaderd_protocol::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings, os};
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use toml::Spanned;
 
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 17] = [
     "cache-dir",
     "cache-size",
     "jobs",
     "idle-exit",
     "validate",
+    "spirv-tools",
     "remote",
     "remote-write",
     "remote-instance-metadata",
@@ -62,6 +63,7 @@ impl Settings {
         let request = RequestSettings {
             limits,
             search_path: env::var_os("PATH").unwrap_or_default().into(),
+            tools: source.tools()?,
             remote: source.remote()?,
             workers: source.get("jobs", count)?,
             cache_bytes: source.get("cache-size", size)?,
@@ -147,6 +149,22 @@ impl Source {
             Some(below_home) => Some(dirs::home_dir()?.join(below_home)),
             None => Some(self.document.path.with_file_name(text)),
         }
+    }
+
+    fn tools(&self) -> Result<ToolSettings, Error> {
+        let own = env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
+        let sdk = env::var_os("VULKAN_SDK").map(|sdk| Path::new(&sdk).join("bin"));
+        let is_release = |text: &str| text.contains('.') && text.trim_start_matches('v').parse::<f32>().is_ok();
+        let pin = match self.get("spirv-tools", |text| Ok(text.to_owned()))?.filter(|text| !text.is_empty()) {
+            Some(text) if text == "bundled" => Some(Pin::Bundled),
+            Some(text) if is_release(&text) => Some(Pin::Release(text)),
+            // The daemon has another working folder.
+            Some(_) => {
+                self.path("spirv-tools").and_then(|path| Some(Pin::Path(std::path::absolute(path).ok()?.into())))
+            }
+            None => None,
+        };
+        Ok(ToolSettings { installations: own.into_iter().chain(sdk).map(Into::into).collect(), pin })
     }
 
     fn remote(&self) -> Result<Option<RemoteSettings>, Error> {

@@ -2,8 +2,9 @@
 
 use crate::counters::Tally;
 use crate::job::sharing::{self, Sharing};
-use crate::job::{Attempt, Flights, Task, Ticket, ToolFinder};
+use crate::job::{Attempt, Flights, Task, Ticket};
 use crate::pool::{Scheduler, Work};
+use crate::tools::ToolFinder;
 use shaderd_cache::Store;
 use shaderd_config::Settings;
 use shaderd_protocol::{Counters, JobResult, Outcome, RequestSettings};

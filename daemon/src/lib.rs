@@ -7,6 +7,7 @@ mod log;
 mod pool;
 mod projects;
 mod server;
+mod tools;
 mod watch;
 
 use clap::Parser;
@@ -28,6 +29,9 @@ pub struct Arguments {
     /// Compile for the daemon on standard input
     #[arg(long, hide = true)]
     worker: bool,
+    /// Load a SPIRV-Tools library and print its version
+    #[arg(long, hide = true)]
+    library_version: Option<std::path::PathBuf>,
 }
 
 /// `identity` is the compiler's.
@@ -35,6 +39,9 @@ pub fn main(identity: &'static str) -> ExitCode {
     let arguments = Arguments::parse();
     let result = match arguments {
         Arguments { worker: true, .. } => pool::worker::run().map(|()| ExitCode::SUCCESS),
+        Arguments { library_version: Some(path), .. } => {
+            pool::worker::print_library_version(&path).map(|()| ExitCode::SUCCESS)
+        }
         Arguments { on_demand: true, .. } => server::run(server::Start::OnDemand, identity),
         Arguments { one_off: true, .. } => server::run(server::Start::OneOff, identity),
         _ => server::run(server::Start::Foreground, identity),

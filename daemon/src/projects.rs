@@ -110,6 +110,7 @@ impl Projects {
             out: None,
             flags: project.flags,
             search_path: project.search_path,
+            tools: project.tools,
             limits: self.limits,
             folder_id: None,
         };

@@ -19,10 +19,10 @@ pub use job::{Job, JobResult, Message, Outcome, Output, Recipe, Tier};
 pub use messages::*;
 pub use path::WirePath;
 pub use serde_bytes::ByteBuf;
-pub use settings::{Limits, RemoteSettings, RequestSettings};
+pub use settings::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings};
 pub use shaderd_model::{self as model, Change, Diff};
 
 /// Raised with any change to the framed messages. It is part of the socket's name.
-pub const VERSION: u8 = 1;
+pub const VERSION: u8 = 2;
 
 pub const GREETING: [u8; 8] = [b's', b'h', b'a', b'd', b'e', b'r', b'd', VERSION];

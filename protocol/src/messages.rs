@@ -69,6 +69,8 @@ pub struct Project {
     pub spelled: WirePath,
     pub flags: Flags,
     pub search_path: WirePath,
+    #[serde(default)]
+    pub tools: crate::ToolSettings,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -143,6 +145,8 @@ pub struct Status {
     pub version: String,
     pub compiler: String,
     pub fast_cxx_flags: bool,
+    /// The SPIRV-Tools that optimises for this caller, or why none does.
+    pub optimizer: String,
     /// `None` for a one-off child.
     pub socket: Option<WirePath>,
     pub uptime_seconds: u64,

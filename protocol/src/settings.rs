@@ -8,10 +8,38 @@ pub struct RequestSettings {
     pub limits: Limits,
     /// The caller's `PATH`, in which to find newer SPIRV-Tools.
     pub search_path: WirePath,
+    pub tools: ToolSettings,
     pub remote: Option<RemoteSettings>,
     /// These two belong to the daemon as a whole: the last request that names one sets it.
     pub workers: Option<usize>,
     pub cache_bytes: Option<u64>,
+}
+
+/// Where else to find SPIRV-Tools, and which to take.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ToolSettings {
+    /// Folders of programs that need not be on `PATH`: the client's own, and the Vulkan SDK's.
+    pub installations: Vec<WirePath>,
+    pub pin: Option<Pin>,
+}
+
+/// The one SPIRV-Tools to use, in place of the newest.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pin {
+    Bundled,
+    Release(String),
+    Path(WirePath),
+}
+
+impl std::fmt::Display for Pin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bundled => f.write_str("bundled"),
+            Self::Release(release) => f.write_str(release),
+            Self::Path(path) => path.display().fmt(f),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

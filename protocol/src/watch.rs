@@ -25,6 +25,8 @@ pub struct Subscription {
     #[serde(default)]
     pub search_path: WirePath,
     #[serde(default)]
+    pub tools: crate::ToolSettings,
+    #[serde(default)]
     pub limits: Limits,
     /// The device and inode of the folder as the subscriber sees it. A daemon that sees another refuses.
     #[serde(default)]

@@ -32,6 +32,7 @@ impl App {
                     spelled: spelled.into(),
                     flags,
                     search_path: self.client.settings.request.search_path.clone(),
+                    tools: self.client.settings.request.tools.clone(),
                 }))
             }
             // The folder may be gone already.

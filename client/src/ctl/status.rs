@@ -35,6 +35,7 @@ fn describe(status: &Status) -> Vec<(&'static str, String)> {
         ("daemon", format!("shaderd {}, pid {}, up {} s", status.version, status.pid, status.uptime_seconds)),
         ("socket", socket),
         ("compiler", format!("{}, {flags}", status.compiler)),
+        ("optimiser", status.optimizer.clone()),
         (
             "workers",
             format!("{} of {} started, {} jobs active", status.worker_pids.len(), status.workers, status.active_jobs),

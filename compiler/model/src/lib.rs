@@ -6,6 +6,7 @@
 mod change;
 mod diagnostic;
 mod glsl;
+mod language;
 mod limits;
 mod options;
 mod sources;
@@ -18,8 +19,9 @@ pub use glsl::{
     BindingBase, GLSLANG_VERSION, GlslOptions, GlslProfile, GlslVersion, PreambleLine, ResourceClass,
     SPIRV_TOOLS_VERSION, Toolchain,
 };
+pub use language::Language;
 pub use limits::RESOURCE_LIMITS;
-pub use options::{DebugInfo, Emit, Language, Optimize, Options, TargetEnv, Version};
+pub use options::{DebugInfo, Emit, Optimize, Options, TargetEnv, Version};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
 pub use stage::{NO_ENTRY_POINT, Stage, UNKNOWN_STAGE};
 pub use translation::{

@@ -2,18 +2,6 @@ use crate::{GlslOptions, Stage, TranslationOptions};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Language {
-    /// With the stage that the file's name implies. `#pragma shader_stage` and [`Options::stage`] outrank it.
-    Glsl(Option<Stage>),
-    /// WGSL or WESL.
-    Wgsl,
-    /// SPIR-V assembly.
-    Assembly,
-    /// A SPIR-V module.
-    Binary,
-}
-
 /// Everything but the sources that decides a compilation's result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {

@@ -1,9 +1,11 @@
 //! SPIRV-Tools' C interface. The `spirv-tools` crate lacks Vulkan 1.4, several validator options
-//! and passes by flag, so we declare what we need of the library that its `-sys` crate builds.
+//! and passes by flag, so we declare what we need of the library that its `-sys` crate builds,
+//! and load the same from a newer one.
 
 use spirv_tools_sys as _;
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::path::Path;
 use std::ptr::{null, null_mut};
 
 /// Values of `spv_target_env`.
@@ -20,6 +22,22 @@ pub enum Env {
     Vulkan1_4 = 26,
 }
 
+impl Env {
+    /// As the programs' `--target-env` spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vulkan1_0 => "vulkan1.0",
+            Self::Vulkan1_1 => "vulkan1.1",
+            Self::Vulkan1_1Spirv1_4 => "vulkan1.1spv1.4",
+            Self::Vulkan1_2 => "vulkan1.2",
+            Self::Vulkan1_3 => "vulkan1.3",
+            Self::Vulkan1_4 => "vulkan1.4",
+            Self::OpenGl4_5 => "opengl4.5",
+            Self::Universal1_6 => "spv1.6",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Failure {
     /// Counted from 0, for assembly.
@@ -28,65 +46,8 @@ pub struct Failure {
     pub message: String,
 }
 
-/// Checks `words`, allowing all that a device feature can allow.
-pub fn validate(env: Env, words: &[u32]) -> Result<(), Failure> {
-    let run = |friendly_names| {
-        let options = Owned::new(spvValidatorOptionsCreate(), spvValidatorOptionsDestroy);
-        with_context(env, |context, diagnostic| {
-            // SAFETY: the handles are live, and `binary` describes `words`.
-            unsafe {
-                spvValidatorOptionsSetScalarBlockLayout(options.0, true);
-                spvValidatorOptionsSetWorkgroupScalarBlockLayout(options.0, true);
-                spvValidatorOptionsSetAllowLocalSizeId(options.0, true);
-                spvValidatorOptionsSetAllowOffsetTextureOperand(options.0, true);
-                spvValidatorOptionsSetAllowVulkan32BitBitwise(options.0, true);
-                spvValidatorOptionsSetFriendlyNames(options.0, friendly_names);
-                spvValidateWithOptions(
-                    context,
-                    options.0,
-                    &Buffer { data: words.as_ptr(), length: words.len() },
-                    diagnostic,
-                )
-            }
-        })
-    };
-    // Friendly names cost a pass over the module, and only a message needs them.
-    run(false).or_else(|_| run(true))
-}
-
-/// Whether every instruction and operand is one that this SPIRV-Tools knows.
-pub fn parses(words: &[u32]) -> bool {
-    // SAFETY: the handles are live, and both callbacks are optional.
-    with_context(Env::Universal1_6, |context, diagnostic| unsafe {
-        spvBinaryParse(context, null_mut(), words.as_ptr(), words.len(), null(), null(), diagnostic)
-    })
-    .is_ok()
-}
-
-pub fn assemble(env: Env, text: &str) -> Result<Vec<u32>, Failure> {
-    let mut binary = null_mut();
-    // SAFETY: the handles are live, and the length is that of `text`.
-    with_context(env, |context, diagnostic| unsafe {
-        spvTextToBinary(context, text.as_ptr(), text.len(), &mut binary, diagnostic)
-    })?;
-    // SAFETY: success gave us the buffer.
-    Ok(unsafe { take(binary, spvBinaryDestroy) })
-}
-
-pub fn disassemble(words: &[u32]) -> Result<Vec<u8>, Failure> {
-    const INDENT: u32 = 1 << 3;
-    const FRIENDLY_NAMES: u32 = 1 << 6;
-    let mut text = null_mut();
-    // SAFETY: the handles are live, and the length is that of `words`.
-    with_context(Env::Universal1_6, |context, diagnostic| unsafe {
-        spvBinaryToText(context, words.as_ptr(), words.len(), INDENT | FRIENDLY_NAMES, &mut text, diagnostic)
-    })?;
-    // SAFETY: success gave us the buffer.
-    Ok(unsafe { take(text, spvTextDestroy) })
-}
-
 #[derive(Clone, Copy, Default)]
-pub struct OptimizerSettings {
+pub struct OptimizerOptions {
     pub preserve_bindings: bool,
     pub max_id_bound: Option<u32>,
 }
@@ -96,36 +57,149 @@ thread_local! {
     static OPTIMIZER_LOG: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// Runs the passes that `spirv-opt` has under `flags`. It does not validate.
-pub fn optimize(env: Env, words: &[u32], flags: &[&str], settings: OptimizerSettings) -> Result<Vec<u32>, String> {
-    unsafe extern "C" fn log(_level: c_int, _source: *const c_char, _position: *const c_void, message: *const c_char) {
-        // SAFETY: the optimiser passes a C string.
-        let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
-        OPTIMIZER_LOG.with_borrow_mut(|log| log.extend([&message, "\n"]));
+impl Library {
+    /// Loads a `libSPIRV-Tools-opt` for good. A process can have only one, since a second would bind to the
+    /// first one's `libSPIRV-Tools`.
+    pub fn load(path: &Path) -> Result<&'static Self, libloading::Error> {
+        // SAFETY: the user installed this library as SPIRV-Tools, and it is never unloaded.
+        let library = unsafe { Self::bind(Box::leak(Box::new(libloading::Library::new(path)?)))? };
+        Ok(Box::leak(Box::new(library)))
     }
 
-    let optimizer = Owned::new(spvOptimizerCreate(env), spvOptimizerDestroy);
-    let options = Owned::new(spvOptimizerOptionsCreate(), spvOptimizerOptionsDestroy);
-    let mut binary = null_mut();
-    OPTIMIZER_LOG.take();
-    // SAFETY: the handles are live, the length is that of `words`, and success gives us the buffer.
-    unsafe {
-        spvOptimizerSetMessageConsumer(optimizer.0, log);
-        spvOptimizerOptionsSetRunValidator(options.0, false);
-        spvOptimizerOptionsSetPreserveBindings(options.0, settings.preserve_bindings);
-        if let Some(bound) = settings.max_id_bound {
-            spvOptimizerOptionsSetMaxIdBound(options.0, bound);
-        }
-        let register = |flag: &&str| {
-            CString::new(*flag).is_ok_and(|flag| spvOptimizerRegisterPassFromFlag(optimizer.0, flag.as_ptr()))
-        };
-        if flags.iter().all(register)
-            && spvOptimizerRun(optimizer.0, words.as_ptr(), words.len(), &mut binary, options.0) == 0
-        {
-            return Ok(take(binary, spvBinaryDestroy));
-        }
+    /// What its programs print for `--version`.
+    pub fn version(&self) -> String {
+        // SAFETY: it gives a static C string.
+        unsafe { CStr::from_ptr((self.spvSoftwareVersionDetailsString)()) }.to_string_lossy().into_owned()
     }
-    Err(OPTIMIZER_LOG.take().trim_end().to_owned())
+
+    /// Checks `words`, allowing all that a device feature can allow.
+    pub(crate) fn validate(&self, env: Env, words: &[u32]) -> Result<(), Failure> {
+        let run = |friendly_names| {
+            let options = Owned::new((self.spvValidatorOptionsCreate)(), self.spvValidatorOptionsDestroy);
+            self.with_context(env, |context, diagnostic| {
+                // SAFETY: the handles are live, and `binary` describes `words`.
+                unsafe {
+                    (self.spvValidatorOptionsSetScalarBlockLayout)(options.0, true);
+                    (self.spvValidatorOptionsSetWorkgroupScalarBlockLayout)(options.0, true);
+                    (self.spvValidatorOptionsSetAllowLocalSizeId)(options.0, true);
+                    (self.spvValidatorOptionsSetAllowOffsetTextureOperand)(options.0, true);
+                    (self.spvValidatorOptionsSetAllowVulkan32BitBitwise)(options.0, true);
+                    (self.spvValidatorOptionsSetFriendlyNames)(options.0, friendly_names);
+                    (self.spvValidateWithOptions)(
+                        context,
+                        options.0,
+                        &Buffer { data: words.as_ptr(), length: words.len() },
+                        diagnostic,
+                    )
+                }
+            })
+        };
+        // Friendly names cost a pass over the module, and only a message needs them.
+        run(false).or_else(|_| run(true))
+    }
+
+    /// Whether every instruction and operand is one that this SPIRV-Tools knows.
+    pub(crate) fn parses(&self, words: &[u32]) -> bool {
+        // SAFETY: the handles are live, and both callbacks are optional.
+        self.with_context(Env::Universal1_6, |context, diagnostic| unsafe {
+            (self.spvBinaryParse)(context, null_mut(), words.as_ptr(), words.len(), null(), null(), diagnostic)
+        })
+        .is_ok()
+    }
+
+    pub(crate) fn assemble(&self, env: Env, text: &str) -> Result<Vec<u32>, Failure> {
+        let mut binary = null_mut();
+        // SAFETY: the handles are live, and the length is that of `text`.
+        self.with_context(env, |context, diagnostic| unsafe {
+            (self.spvTextToBinary)(context, text.as_ptr(), text.len(), &mut binary, diagnostic)
+        })?;
+        // SAFETY: success gave us the buffer.
+        Ok(unsafe { take(binary, self.spvBinaryDestroy) })
+    }
+
+    pub(crate) fn disassemble(&self, words: &[u32]) -> Result<Vec<u8>, Failure> {
+        const INDENT: u32 = 1 << 3;
+        const FRIENDLY_NAMES: u32 = 1 << 6;
+        let mut text = null_mut();
+        // SAFETY: the handles are live, and the length is that of `words`.
+        self.with_context(Env::Universal1_6, |context, diagnostic| unsafe {
+            (self.spvBinaryToText)(context, words.as_ptr(), words.len(), INDENT | FRIENDLY_NAMES, &mut text, diagnostic)
+        })?;
+        // SAFETY: success gave us the buffer.
+        Ok(unsafe { take(text, self.spvTextDestroy) })
+    }
+
+    /// Runs the passes that `spirv-opt` has under `flags`. It does not validate.
+    pub(crate) fn optimize(
+        &self,
+        env: Env,
+        words: &[u32],
+        flags: &[&str],
+        settings: OptimizerOptions,
+    ) -> Result<Vec<u32>, String> {
+        unsafe extern "C" fn log(
+            _level: c_int,
+            _source: *const c_char,
+            _position: *const c_void,
+            message: *const c_char,
+        ) {
+            // SAFETY: the optimiser passes a C string.
+            let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
+            OPTIMIZER_LOG.with_borrow_mut(|log| log.extend([&message, "\n"]));
+        }
+
+        let optimizer = Owned::new((self.spvOptimizerCreate)(env), self.spvOptimizerDestroy);
+        let options = Owned::new((self.spvOptimizerOptionsCreate)(), self.spvOptimizerOptionsDestroy);
+        let mut binary = null_mut();
+        OPTIMIZER_LOG.take();
+        // SAFETY: the handles are live, the length is that of `words`, and success gives us the buffer.
+        unsafe {
+            (self.spvOptimizerSetMessageConsumer)(optimizer.0, log);
+            (self.spvOptimizerOptionsSetRunValidator)(options.0, false);
+            (self.spvOptimizerOptionsSetPreserveBindings)(options.0, settings.preserve_bindings);
+            if let Some(bound) = settings.max_id_bound {
+                (self.spvOptimizerOptionsSetMaxIdBound)(options.0, bound);
+            }
+            let register = |flag: &&str| {
+                CString::new(*flag)
+                    .is_ok_and(|flag| (self.spvOptimizerRegisterPassFromFlag)(optimizer.0, flag.as_ptr()))
+            };
+            if flags.iter().all(register)
+                && (self.spvOptimizerRun)(optimizer.0, words.as_ptr(), words.len(), &mut binary, options.0) == 0
+            {
+                return Ok(take(binary, self.spvBinaryDestroy));
+            }
+        }
+        Err(OPTIMIZER_LOG.take().trim_end().to_owned())
+    }
+
+    fn with_context(
+        &self,
+        env: Env,
+        call: impl FnOnce(Handle, *mut *mut RawDiagnostic) -> c_int,
+    ) -> Result<(), Failure> {
+        let context = Owned::new((self.spvContextCreate)(env), self.spvContextDestroy);
+        let mut diagnostic = null_mut();
+        let status = call(context.0, &mut diagnostic);
+        // SAFETY: `diagnostic` is null or ours to read and destroy.
+        let failure = unsafe {
+            let failure = diagnostic.as_ref().map(|raw| Failure {
+                line: raw.line as u32,
+                column: raw.column as u32,
+                message: CStr::from_ptr(raw.error).to_string_lossy().trim_end().to_owned(),
+            });
+            (self.spvDiagnosticDestroy)(diagnostic);
+            failure
+        };
+        if status == 0 {
+            return Ok(());
+        }
+        Err(failure.unwrap_or(Failure {
+            line: 0,
+            column: 0,
+            message: format!("SPIRV-Tools failed with status {status}"),
+        }))
+    }
 }
 
 type Handle = *mut c_void;
@@ -173,43 +247,51 @@ struct RawDiagnostic {
     is_text_source: bool,
 }
 
-fn with_context(env: Env, call: impl FnOnce(Handle, *mut *mut RawDiagnostic) -> c_int) -> Result<(), Failure> {
-    let context = Owned::new(spvContextCreate(env), spvContextDestroy);
-    let mut diagnostic = null_mut();
-    let status = call(context.0, &mut diagnostic);
-    // SAFETY: `diagnostic` is null or ours to read and destroy.
-    let failure = unsafe {
-        let failure = diagnostic.as_ref().map(|raw| Failure {
-            line: raw.line as u32,
-            column: raw.column as u32,
-            message: CStr::from_ptr(raw.error).to_string_lossy().trim_end().to_owned(),
-        });
-        spvDiagnosticDestroy(diagnostic);
-        failure
-    };
-    if status == 0 {
-        return Ok(());
-    }
-    Err(failure.unwrap_or(Failure { line: 0, column: 0, message: format!("SPIRV-Tools failed with status {status}") }))
-}
-
 type DiagnosticOut = *mut *mut RawDiagnostic;
 
-unsafe extern "C" {
-    safe fn spvContextCreate(env: Env) -> Handle;
-    fn spvContextDestroy(context: Handle);
-    fn spvDiagnosticDestroy(diagnostic: *mut RawDiagnostic);
-    fn spvBinaryDestroy(binary: *mut Buffer<u32>);
-    fn spvTextDestroy(text: *mut Buffer<u8>);
+/// Declares the functions once, for the bundled library and for one that is loaded.
+macro_rules! functions {
+    ($($safety:ident fn $name:ident($($argument:ident: $type:ty),* $(,)?) $(-> $result:ty)?;)*) => {
+        unsafe extern "C" {
+            $($safety fn $name($($argument: $type),*) $(-> $result)?;)*
+        }
 
-    fn spvTextToBinary(
+        #[allow(non_snake_case, reason = "the names of the C interface")]
+        pub struct Library {
+            $($name: functions!(@pointer $safety fn($($type),*) $(-> $result)?),)*
+        }
+
+        pub static BUNDLED: Library = Library { $($name),* };
+
+        impl Library {
+            /// # Safety
+            /// `library` is SPIRV-Tools.
+            unsafe fn bind(library: &'static libloading::Library) -> Result<Self, libloading::Error> {
+                // SAFETY: as the caller promised, so each function has the type that is declared here.
+                Ok(unsafe { Self { $($name: *library.get(stringify!($name).as_bytes())?),* } })
+            }
+        }
+    };
+    (@pointer safe $($signature:tt)*) => { extern "C" $($signature)* };
+    (@pointer unsafe $($signature:tt)*) => { unsafe extern "C" $($signature)* };
+}
+
+functions! {
+    safe fn spvSoftwareVersionDetailsString() -> *const c_char;
+    safe fn spvContextCreate(env: Env) -> Handle;
+    unsafe fn spvContextDestroy(context: Handle);
+    unsafe fn spvDiagnosticDestroy(diagnostic: *mut RawDiagnostic);
+    unsafe fn spvBinaryDestroy(binary: *mut Buffer<u32>);
+    unsafe fn spvTextDestroy(text: *mut Buffer<u8>);
+
+    unsafe fn spvTextToBinary(
         context: Handle,
         text: *const u8,
         length: usize,
         binary: *mut *mut Buffer<u32>,
         out: DiagnosticOut,
     ) -> c_int;
-    fn spvBinaryToText(
+    unsafe fn spvBinaryToText(
         context: Handle,
         words: *const u32,
         count: usize,
@@ -217,7 +299,7 @@ unsafe extern "C" {
         text: *mut *mut Buffer<u8>,
         out: DiagnosticOut,
     ) -> c_int;
-    fn spvBinaryParse(
+    unsafe fn spvBinaryParse(
         context: Handle,
         state: Handle,
         words: *const u32,
@@ -228,14 +310,14 @@ unsafe extern "C" {
     ) -> c_int;
 
     safe fn spvValidatorOptionsCreate() -> Handle;
-    fn spvValidatorOptionsDestroy(options: Handle);
-    fn spvValidatorOptionsSetScalarBlockLayout(options: Handle, value: bool);
-    fn spvValidatorOptionsSetWorkgroupScalarBlockLayout(options: Handle, value: bool);
-    fn spvValidatorOptionsSetAllowLocalSizeId(options: Handle, value: bool);
-    fn spvValidatorOptionsSetAllowOffsetTextureOperand(options: Handle, value: bool);
-    fn spvValidatorOptionsSetAllowVulkan32BitBitwise(options: Handle, value: bool);
-    fn spvValidatorOptionsSetFriendlyNames(options: Handle, value: bool);
-    fn spvValidateWithOptions(
+    unsafe fn spvValidatorOptionsDestroy(options: Handle);
+    unsafe fn spvValidatorOptionsSetScalarBlockLayout(options: Handle, value: bool);
+    unsafe fn spvValidatorOptionsSetWorkgroupScalarBlockLayout(options: Handle, value: bool);
+    unsafe fn spvValidatorOptionsSetAllowLocalSizeId(options: Handle, value: bool);
+    unsafe fn spvValidatorOptionsSetAllowOffsetTextureOperand(options: Handle, value: bool);
+    unsafe fn spvValidatorOptionsSetAllowVulkan32BitBitwise(options: Handle, value: bool);
+    unsafe fn spvValidatorOptionsSetFriendlyNames(options: Handle, value: bool);
+    unsafe fn spvValidateWithOptions(
         context: Handle,
         options: Handle,
         binary: *const Buffer<u32>,
@@ -243,18 +325,18 @@ unsafe extern "C" {
     ) -> c_int;
 
     safe fn spvOptimizerOptionsCreate() -> Handle;
-    fn spvOptimizerOptionsDestroy(options: Handle);
-    fn spvOptimizerOptionsSetRunValidator(options: Handle, value: bool);
-    fn spvOptimizerOptionsSetPreserveBindings(options: Handle, value: bool);
-    fn spvOptimizerOptionsSetMaxIdBound(options: Handle, value: u32);
+    unsafe fn spvOptimizerOptionsDestroy(options: Handle);
+    unsafe fn spvOptimizerOptionsSetRunValidator(options: Handle, value: bool);
+    unsafe fn spvOptimizerOptionsSetPreserveBindings(options: Handle, value: bool);
+    unsafe fn spvOptimizerOptionsSetMaxIdBound(options: Handle, value: u32);
     safe fn spvOptimizerCreate(env: Env) -> Handle;
-    fn spvOptimizerDestroy(optimizer: Handle);
-    fn spvOptimizerSetMessageConsumer(
+    unsafe fn spvOptimizerDestroy(optimizer: Handle);
+    unsafe fn spvOptimizerSetMessageConsumer(
         optimizer: Handle,
         consumer: unsafe extern "C" fn(c_int, *const c_char, *const c_void, *const c_char),
     );
-    fn spvOptimizerRegisterPassFromFlag(optimizer: Handle, flag: *const c_char) -> bool;
-    fn spvOptimizerRun(
+    unsafe fn spvOptimizerRegisterPassFromFlag(optimizer: Handle, flag: *const c_char) -> bool;
+    unsafe fn spvOptimizerRun(
         optimizer: Handle,
         words: *const u32,
         count: usize,

@@ -6,8 +6,8 @@ use super::records::{self, Manifest, Product};
 use super::scope::{Content, Scope};
 use crate::engine::Engine;
 use shaderd_cache::Key;
-use shaderd_compiler::Dialect;
-use shaderd_protocol::model::{Diagnostic, Emit, Language};
+use shaderd_compiler::{Dialect, front_end};
+use shaderd_protocol::model::{Diagnostic, Emit};
 use shaderd_protocol::{Hash, Job, JobResult, Message, Outcome, Output, Tier};
 use std::sync::Arc;
 
@@ -43,8 +43,7 @@ impl Attempt {
     /// Whether this is a header or library that the job leaves alone. It scans the source, so ask only after a miss.
     pub fn is_passed_over(&self) -> bool {
         let Job { skip_libraries, language, recipe, .. } = &self.job;
-        *skip_libraries
-            && !shaderd_compiler::is_standalone_shader(*language, &recipe.options, &self.inputs.main().content.bytes)
+        *skip_libraries && !front_end(*language).is_standalone(&self.inputs.main().content.bytes, &recipe.options)
     }
 
     pub fn source_bytes(&self) -> usize {
@@ -53,8 +52,7 @@ impl Attempt {
 
     /// The GLSL dialect that a worker needs ready for this job.
     pub fn dialect(&self) -> Option<Dialect> {
-        let is_glsl = matches!(self.job.language, Language::Glsl(_));
-        is_glsl.then(|| Dialect::of(&self.inputs.main().content.bytes, &self.job.recipe.options))?
+        front_end(self.job.language).dialect(&self.inputs.main().content.bytes, &self.job.recipe.options)
     }
 
     /// The entry under the first key whose look-ups still hold, with the outputs that the job wants.
@@ -75,7 +73,10 @@ impl Attempt {
     }
 
     fn has_tools_of(&self, engine: &Engine, product: &Product) -> bool {
-        product.tools.is_none_or(|tools| tools == engine.tools.of(&self.scope).identity)
+        product.tools.iter().all(|(&tool, &identity)| {
+            let choice = self.scope.tool(&engine.tools, tool).as_ref();
+            choice.is_ok_and(|found| found.as_ref().map(|found| found.identity) == identity)
+        })
     }
 
     /// Uploads in the background what the shared store lacks.

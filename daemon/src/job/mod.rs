@@ -9,10 +9,8 @@ mod records;
 mod scope;
 pub mod sharing;
 mod task;
-mod tools;
 
 pub use attempt::Attempt;
 pub use flights::Flights;
 pub use scope::{Priority, Scope};
 pub use task::{Task, Ticket};
-pub use tools::{ToolFinder, Tools};

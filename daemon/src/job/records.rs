@@ -3,9 +3,10 @@
 use super::inputs::Observation;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use shaderd_cache::{Key, KeyBuilder, Store};
-use shaderd_compiler::Artifacts;
-use shaderd_protocol::model::{Caveats, Diagnostic, Emit, Language};
+use shaderd_compiler::{Artifacts, Tool};
+use shaderd_protocol::model::{Caveats, Diagnostic, Emit};
 use shaderd_protocol::{Hash, Job};
+use std::collections::BTreeMap;
 
 /// A compilation's artifacts, by the hashes under which they are stored.
 #[derive(Clone, Serialize, Deserialize)]
@@ -13,9 +14,11 @@ pub struct Product {
     pub files: Vec<StoredFile>,
     pub refusals: Vec<String>,
     pub caveats: Caveats,
-    /// The user's SPIRV-Tools, if the compilation turned to them, or would have.
-    pub tools: Option<Key>,
+    pub tools: UsedTools,
 }
+
+/// The identity of each tool that a compilation asked for, or that there was none.
+pub type UsedTools = BTreeMap<Tool, Option<Key>>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct StoredFile {
@@ -26,7 +29,7 @@ pub struct StoredFile {
 }
 
 impl Product {
-    pub fn store(artifacts: &Artifacts, tools: Option<Key>, store: &Store) -> Self {
+    pub fn store(artifacts: &Artifacts, tools: UsedTools, store: &Store) -> Self {
         let files = (artifacts.files.iter())
             .map(|file| StoredFile {
                 kind: file.kind,
@@ -61,8 +64,8 @@ pub fn inputs_key(job: &Job, source: &Hash) -> Key {
     let options = &job.recipe.options;
     let name = if options.output_names_files() { job.source.as_os_str().as_encoded_bytes() } else { &[] };
     // `compile` finds a stage pragma in an included file, for which `build` does not look.
-    let may_be_header = job.skip_libraries && job.language == Language::Glsl(None);
-    KeyBuilder::new("shaderd inputs v1")
+    let may_be_header = job.skip_libraries && job.language.needs_stage();
+    KeyBuilder::new("shaderd inputs v2")
         .field(source.as_bytes())
         .field(&encode(&(job.language, may_be_header, options)))
         .field(name)
@@ -71,7 +74,7 @@ pub fn inputs_key(job: &Job, source: &Hash) -> Key {
 
 /// The second or third key. It holds a [`Product`] for each set of tools.
 pub fn checkpoint_key(digest: &[u8; 32]) -> Key {
-    KeyBuilder::new("shaderd products v1").field(digest).finish()
+    KeyBuilder::new("shaderd products v2").field(digest).finish()
 }
 
 pub fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -84,9 +87,9 @@ pub fn list<T: DeserializeOwned>(store: &Store, key: &Key) -> impl Iterator<Item
 
 /// These types are not part of the compiler's identity, so stored caches would outlive a change to them.
 #[test]
-fn a_manifest_in_the_first_format_still_reads() {
+fn a_manifest_keeps_its_format() {
     let observation = [&[0, 1, b'k', 0, 1, 1][..], &[7; 32], &[0]].concat();
-    let product = [&[1, 0, 0][..], &[8; 32], &[9; 32], &[0], &[1, 0, 0]].concat();
+    let product = [&[1, 0, 0][..], &[8; 32], &[9; 32], &[0], &[1, 0], &[1, 1, 1], &[5; 32]].concat();
     let stored = [&[1][..], &observation, &[0], &product, &[1], &[6; 32]].concat();
 
     let manifest: Manifest = postcard::from_bytes(&stored).unwrap();

@@ -2,10 +2,11 @@
 //!
 //! Invariant: a scope reads files afresh and is never reused, so no result rests on a timestamp.
 
-use super::Tools;
 use crate::engine::Engine;
+use crate::tools::{Choice, ToolFinder};
 use parking_lot::Mutex;
 use shaderd_cache::Remote;
+use shaderd_compiler::Tool;
 use shaderd_protocol::{
     Hash, RequestSettings,
     os::{self, View},
@@ -44,9 +45,10 @@ pub struct Scope {
     pub working_dir: PathBuf,
     pub settings: RequestSettings,
     pub priority: Priority,
-    pub tools: OnceLock<Tools>,
     pub remote: Option<Arc<Remote>>,
     view: Arc<View>,
+    /// By [`Tool`].
+    tools: [OnceLock<Choice>; 4],
     memory: Mutex<Memory>,
 }
 
@@ -71,11 +73,15 @@ impl Scope {
             working_dir,
             settings,
             priority,
-            tools: OnceLock::new(),
+            tools: Default::default(),
             remote,
             view,
             memory: Mutex::default(),
         })
+    }
+
+    pub fn tool(&self, finder: &ToolFinder, tool: Tool) -> &Choice {
+        self.tools[tool as usize].get_or_init(|| finder.choose(tool, &self.settings))
     }
 
     pub fn read_source(&self, path: &Path) -> Reading {

@@ -2,7 +2,7 @@
 
 use super::attempt::Attempt;
 use super::flights::Flight;
-use super::records::{self, Manifest, Product};
+use super::records::{self, Manifest, Product, UsedTools};
 use crate::engine::Engine;
 use crate::log;
 use crate::pool::wire::{Answer, FoundFile, Order, Report};
@@ -42,7 +42,7 @@ struct Progress {
     flights: Vec<Flight>,
     hit: Option<(Tier, Product, Vec<Output>)>,
     in_flight_elsewhere: Option<Key>,
-    tools: Option<Key>,
+    tools: UsedTools,
     making: Option<Emit>,
 }
 
@@ -73,6 +73,7 @@ impl Task {
                 }
                 Ok(compilation) => break self.conclude(engine, compilation, progress, started),
                 Err(Fault::Cancelled) => return None,
+                Err(Fault::OtherLibrary) => {}
                 Err(Fault::Died(_)) if self.lost_workers < RETRIES => self.lost_workers += 1,
                 Err(fault)
                     if fault.is_own_crash()
@@ -129,9 +130,13 @@ impl Task {
                     Answer::Stop(self.reach(engine, checkpoint, records::checkpoint_key(&digest), progress))
                 }
                 Report::NeedsTool(tool) => {
-                    let tools = engine.tools.of(&self.attempt.scope);
-                    progress.tools = Some(tools.identity);
-                    Answer::Tool(tools.programs[tool as usize].clone())
+                    let choice = self.attempt.scope.tool(&engine.tools, tool).clone();
+                    let found = choice.as_ref().ok().and_then(Option::as_ref);
+                    progress.tools.insert(tool, found.map(|found| found.identity));
+                    if let Some(library) = found.filter(|found| found.is_library) {
+                        call.admit_library(library.identity)?;
+                    }
+                    Answer::Tool(choice)
                 }
                 Report::Making(target) => {
                     progress.making = Some(target);
@@ -172,7 +177,7 @@ impl Task {
         let (outcome, mut product, outputs) = match (outcome, progress.hit.take()) {
             (Ended::Built(mut artifacts), _) => {
                 engine.tally.update(|counters| counters.compile_micros += started.elapsed().as_micros() as u64);
-                let product = Product::store(&artifacts, progress.tools, &engine.store);
+                let product = Product::store(&artifacts, progress.tools.clone(), &engine.store);
                 let take = |index: usize, wanted: bool| {
                     Some(wanted.then(|| std::mem::take(&mut artifacts.files[index].bytes)))
                 };
@@ -199,7 +204,7 @@ impl Task {
         checkpoints[..missed].iter().for_each(|&key| engine.store.add(key, &record));
 
         // Assembly can need the user's tools before its checkpoint.
-        product.tools = product.tools.or(progress.tools);
+        product.tools.append(&mut progress.tools);
         let manifest =
             Manifest { observations: attempt.inputs.observations.clone(), diagnostics, product, checkpoints };
         engine.store.add(attempt.key, &records::encode(&manifest));

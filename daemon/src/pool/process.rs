@@ -2,6 +2,7 @@
 
 use super::wire::{Answer, Order, Report};
 use rustix::process::{Pid, Signal};
+use shaderd_cache::Key;
 use shaderd_protocol::{Limits, frame, os};
 use std::fmt;
 use std::io::{self, BufReader};
@@ -26,6 +27,8 @@ pub enum Fault {
     TimedOut(f64),
     OutOfMemory(u64),
     Cancelled,
+    /// The worker had loaded another SPIRV-Tools than the job needs. Its successor has none.
+    OtherLibrary,
 }
 
 impl fmt::Display for Fault {
@@ -37,6 +40,7 @@ impl fmt::Display for Fault {
                 write!(f, "the compiler used more memory than the limit of {} MiB", bytes >> 20)
             }
             Self::Cancelled => write!(f, "the job was cancelled"),
+            Self::OtherLibrary => write!(f, "the worker had another SPIRV-Tools loaded"),
         }
     }
 }
@@ -49,7 +53,7 @@ impl Fault {
 
     pub fn help(&self) -> &'static str {
         match self {
-            Self::Died(_) | Self::Cancelled => {
+            Self::Died(_) | Self::Cancelled | Self::OtherLibrary => {
                 "look for very deep nesting; otherwise this is a fault of ours, worth reporting with the shader"
             }
             Self::TimedOut(_) => "look for a macro that expands without end, or raise SHADERD_MAX_JOB_TIME",
@@ -61,6 +65,8 @@ impl Fault {
 struct Process {
     child: Child,
     socket: BufReader<UnixStream>,
+    /// The identity of the one library that it may load.
+    library: Option<Key>,
 }
 
 impl Process {
@@ -70,7 +76,7 @@ impl Process {
         command.arg0("shaderd").arg("--worker").env_clear().stdin(OwnedFd::from(theirs)).stdout(Stdio::null());
         // In a group of its own, so that the tools it runs end with it.
         let child = command.process_group(0).spawn()?;
-        Ok(Self { child, socket: BufReader::with_capacity(1 << 16, ours) })
+        Ok(Self { child, socket: BufReader::with_capacity(1 << 16, ours), library: None })
     }
 }
 
@@ -150,6 +156,14 @@ impl Call<'_> {
 
     pub fn send(&mut self, answer: &Answer) -> Result<(), Fault> {
         self.write(answer)
+    }
+
+    pub fn admit_library(&mut self, identity: Key) -> Result<(), Fault> {
+        if *self.lease.process.as_mut().expect("a call has a process").library.get_or_insert(identity) == identity {
+            return Ok(());
+        }
+        self.lease.end();
+        Err(Fault::OtherLibrary)
     }
 
     pub fn receive(&mut self) -> Result<Report, Fault> {

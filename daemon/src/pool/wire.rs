@@ -1,9 +1,10 @@
 //! The messages between the daemon and a worker, which is always the same program.
 
+use crate::tools::Choice;
 use serde::{Deserialize, Serialize};
 use shaderd_compiler::{Checkpoint, Compilation, Dialect, Request, Tool};
 use shaderd_protocol::model::{Emit, FileId, Lookup};
-use shaderd_protocol::{ByteBuf, Diff, WirePath};
+use shaderd_protocol::{ByteBuf, Diff};
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
@@ -29,7 +30,7 @@ pub enum Report {
 pub enum Answer {
     File(Result<Option<FoundFile>, String>),
     Stop(bool),
-    Tool(Option<WirePath>),
+    Tool(Choice),
 }
 
 #[derive(Serialize, Deserialize)]

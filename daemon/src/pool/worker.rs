@@ -1,9 +1,9 @@
 //! The inside of a worker process. It reads no file: the daemon answers every look-up.
 
 use super::wire::{Answer, Order, Report};
-use shaderd_compiler::{Checkpoint, Host, Tool};
+use shaderd_compiler::{Checkpoint, Host, Library, Release, Runner, Tool};
 use shaderd_protocol::model::{Emit, Lookup, SourceFile, Sources};
-use shaderd_protocol::{Diff, frame, os};
+use shaderd_protocol::{Diff, WirePath, frame, os};
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -17,7 +17,8 @@ pub fn run() -> io::Result<()> {
     os::allow_huge_pages(true);
     // The front ends turn their libraries' panics into diagnostics; any other ends this process, and is reported.
     std::panic::set_hook(Box::new(|_| {}));
-    let daemon = Daemon(BufReader::with_capacity(1 << 16, io::stdin().as_fd().try_clone_to_owned()?.into()));
+    let socket = BufReader::with_capacity(1 << 16, io::stdin().as_fd().try_clone_to_owned()?.into());
+    let daemon = Daemon { socket, library: None, program: WirePath::default() };
     let served = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| serve(daemon))?.join();
     served.unwrap_or_else(|panic| {
         let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -25,8 +26,13 @@ pub fn run() -> io::Result<()> {
     })
 }
 
+/// Lets the daemon try a library without loading it.
+pub fn print_library_version(path: &std::path::Path) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", Library::load(path).map_err(io::Error::other)?.version())
+}
+
 fn serve(mut daemon: Daemon) -> io::Result<()> {
-    while let Ok(order) = frame::read(&mut daemon.0, u64::MAX) {
+    while let Ok(order) = frame::read(&mut daemon.socket, u64::MAX) {
         let report = match order {
             Order::Compile(request) => Report::Compiled(shaderd_compiler::compile(&request, &mut daemon)),
             Order::Diff(a, b) => Report::Diffed(diff(&a, &b).map_err(|error| error.to_string())),
@@ -35,7 +41,7 @@ fn serve(mut daemon: Daemon) -> io::Result<()> {
                 Report::Prepared
             }
         };
-        frame::write(daemon.0.get_mut(), &report)?;
+        frame::write(daemon.socket.get_mut(), &report)?;
     }
     Ok(())
 }
@@ -44,11 +50,18 @@ fn diff(a: &[u8], b: &[u8]) -> Result<Diff, shaderd_reflect::Error> {
     shaderd_reflect::diff(&shaderd_reflect::words(a)?, &shaderd_reflect::words(b)?)
 }
 
-struct Daemon(BufReader<UnixStream>);
+struct Daemon {
+    socket: BufReader<UnixStream>,
+    /// The daemon never names a second one.
+    library: Option<&'static Library>,
+    /// The tool that was found last.
+    program: WirePath,
+}
 
 impl Daemon {
     fn ask(&mut self, question: Report) -> Answer {
-        let answer = frame::write(self.0.get_mut(), &question).and_then(|()| frame::read(&mut self.0, u64::MAX));
+        let answer =
+            frame::write(self.socket.get_mut(), &question).and_then(|()| frame::read(&mut self.socket, u64::MAX));
         // With the daemon gone there is nobody to tell.
         answer.unwrap_or_else(|_| std::process::exit(0))
     }
@@ -70,9 +83,25 @@ impl Host for Daemon {
         matches!(self.ask(Report::Reached(checkpoint, digest)), Answer::Stop(true))
     }
 
-    fn run_tool(&mut self, tool: Tool, arguments: &[&str], input: &[u8]) -> Option<Result<Vec<u8>, String>> {
-        let Answer::Tool(Some(program)) = self.ask(Report::NeedsTool(tool)) else { return None };
-        let mut command = Command::new(&*program);
+    fn find_tool(&mut self, tool: Tool) -> Result<Option<(Release, Runner)>, String> {
+        let Answer::Tool(choice) = self.ask(Report::NeedsTool(tool)) else {
+            unreachable!("an answer to another question")
+        };
+        let Some(found) = choice? else { return Ok(None) };
+        if !found.is_library {
+            self.program = found.path;
+            return Ok(Some((found.release, Runner::Program)));
+        }
+        // It loaded a moment ago. If it has changed since, the job goes on as after a crash, and is not cached.
+        let load =
+            || Library::load(&found.path).ok().filter(|library| Release::in_text(&library.version()) == found.release);
+        let library =
+            *self.library.get_or_insert_with(|| load().unwrap_or_else(|| panic!("{} changed", found.path.display())));
+        Ok(Some((found.release, Runner::Library(library))))
+    }
+
+    fn run_tool(&mut self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
+        let mut command = Command::new(&*self.program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let output = command.spawn().and_then(|mut child| {
             // Each of these tools reads all its input before it writes. One that stops early says why.
@@ -81,12 +110,12 @@ impl Host for Daemon {
         });
         // A tool that could not run, or was killed, gave no verdict, and none may be cached.
         let output = output.ok().filter(|output| output.status.code().is_some());
-        let output = output.unwrap_or_else(|| panic!("{} did not run to its end", program.display()));
-        Some(if output.status.success() {
+        let output = output.unwrap_or_else(|| panic!("{} did not run to its end", self.program.display()));
+        if output.status.success() {
             Ok(output.stdout)
         } else {
             Err(String::from_utf8_lossy(&output.stderr).into_owned())
-        })
+        }
     }
 
     fn may_make(&mut self, target: Emit) -> bool {

@@ -4,6 +4,8 @@ use super::Start;
 use super::session::{Session, out_of_order};
 use crate::job::Attempt;
 use crate::pool::Work;
+use crate::tools;
+use shaderd_compiler::Tool;
 use shaderd_protocol::{
     ByteBuf, Explanation, Job, Message, ProjectRequest, RemoteStatus, Reply, Request, Status, WirePath,
 };
@@ -95,6 +97,7 @@ impl Session<'_, '_> {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             compiler: engine.identity.to_owned(),
             fast_cxx_flags: shaderd_compiler::FAST_CXX_FLAGS,
+            optimizer: tools::describe(self.scope()?.tool(&engine.tools, Tool::Optimizer)),
             socket: (server.start != Start::OneOff).then(|| server.paths.socket().into()),
             uptime_seconds: server.started.elapsed().as_secs(),
             workers: engine.scheduler.limit(),

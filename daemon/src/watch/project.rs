@@ -65,7 +65,12 @@ impl Project {
         Self {
             engine,
             view,
-            settings: RequestSettings { limits, search_path, ..RequestSettings::default() },
+            settings: RequestSettings {
+                limits,
+                search_path,
+                tools: subscription.tools.clone(),
+                ..RequestSettings::default()
+            },
             sink,
             layout: Layout::new(subscription),
             folders: Folders::new(to_self.clone()),

@@ -52,6 +52,7 @@ impl App {
             out: arguments.out.map(Into::into),
             flags,
             search_path: settings.search_path.clone(),
+            tools: settings.tools.clone(),
             limits: settings.limits,
             folder_id: None,
         };

@@ -68,7 +68,7 @@ impl Includes {
         if may_differ { self.serve_once(sources, &pass) } else { run }
     }
 
-    fn serve_once(&mut self, sources: &mut dyn Sources, run: impl Fn(Callback) -> Run) -> Run {
+    pub fn serve_once(&mut self, sources: &mut dyn Sources, run: impl Fn(Callback) -> Run) -> Run {
         let mut too_deep = false;
         let mut refusal = None;
         run(&mut |include| {

@@ -1,6 +1,8 @@
 //! Turns our options into glslang's.
 
 use crate::ffi::glslang::{Settings, Shader, Shift, messages};
+use crate::ffi::spirv_tools::OptimizerOptions;
+use crate::tools::OptimizerSettings;
 use shaderd_model::{
     DebugInfo, GlslProfile, Options, PreambleLine, RESOURCE_LIMITS, SourceFile, Stage, TargetEnv, Toolchain,
 };
@@ -36,6 +38,15 @@ pub fn shader<'a>(main: &'a SourceFile, preamble: &'a str, stage: Stage, options
         default_set: options.glsl.default_set,
         uniform_locations: &options.glsl.uniform_locations,
         settings: settings(stage, options),
+    }
+}
+
+pub fn optimizer(options: &Options) -> OptimizerSettings {
+    let (glsl, common) = (&options.glsl, OptimizerSettings::of(options));
+    OptimizerSettings {
+        strip_debug: glsl.strip_debug || glsl.toolchain == Toolchain::Glslc && common.strip_debug,
+        options: OptimizerOptions { preserve_bindings: glsl.preserve_bindings, max_id_bound: glsl.max_id_bound },
+        ..common
     }
 }
 

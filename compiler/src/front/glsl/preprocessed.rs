@@ -1,35 +1,7 @@
-//! What we take from glslang's preprocessed text: key material, the stage, and the output of `-E`.
+//! What we take from glslang's preprocessed text: the stage, and the output of `-E`.
 
 use super::settings::INCLUDE_EXTENSION;
 use shaderd_model::{Diagnostic, FileId, GlslProfile, GlslVersion, Origin, Stage};
-
-/// The text without layout or line information. `None` where that would not decide the module.
-pub fn tokens<'a>(preprocessed: &[u8], originals: impl Iterator<Item = &'a str>) -> Option<Vec<u8>> {
-    let mut tokens = Vec::with_capacity(preprocessed.len());
-    let mut has_pragma = false;
-    for line in preprocessed.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
-        if let Some(operands) = line.strip_prefix(b"#line ") {
-            // A source string's number is the value of `__FILE__`, for which the text may show a name.
-            let number = operands
-                .split(|&byte| byte == b' ')
-                .nth(1)
-                .filter(|file| file.first().is_some_and(|&first| first != b'"'));
-            tokens.extend(number.into_iter().flat_map(|number| [b"#file ", number, b"\n"].concat()));
-        } else if !line.is_empty() {
-            has_pragma |= line.starts_with(b"#pragma");
-            tokens.extend_from_slice(line);
-            tokens.push(b'\n');
-        }
-    }
-    // glslang prints a pragma's words run together, which would give two pragmas one key.
-    for line in originals.filter(|_| has_pragma).flat_map(str::lines).filter(|line| line.contains("pragma")) {
-        if line.ends_with('\\') || line.contains("/*") {
-            return None;
-        }
-        tokens.extend(line.split("//").next()?.trim().bytes().chain([b'\n']));
-    }
-    Some(tokens)
-}
 
 /// The stage that `#pragma shader_stage` names, with glslc's rules and wording.
 pub fn stage_pragma(

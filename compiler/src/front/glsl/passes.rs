@@ -1,22 +1,14 @@
-//! GLSL through glslang, with the bytes that glslc or glslang's own program gives.
+//! The runs of glslang over one shader: preprocessing for the stage and the second key, then compiling.
 
-mod dialect;
-mod folds;
-mod includes;
-mod log;
-mod preprocessed;
-mod settings;
-
-pub use dialect::Dialect;
-
-use crate::ffi::glslang::{Run, Shader};
-use includes::Includes;
+use super::includes::Includes;
+use super::{log, preprocessed, settings, tokens};
+use crate::ffi::glslang::{Include, Included, Run, Shader};
 use shaderd_model::{Diagnostic, Options, Severity, SourceFile, Sources, Stage, Toolchain};
 
 /// The tool id that glslc writes in a module's header, from the SPIR-V registry.
 const GLSLC_GENERATOR: u32 = 13;
 
-pub struct Glsl<'a> {
+pub struct Passes<'a> {
     options: &'a Options,
     main: SourceFile,
     preamble: String,
@@ -30,7 +22,7 @@ pub struct Scan {
     pub tokens: Option<Vec<u8>>,
 }
 
-impl<'a> Glsl<'a> {
+impl<'a> Passes<'a> {
     pub fn new(main: SourceFile, options: &'a Options, max_include_depth: usize) -> Self {
         let includes = Includes::new(main.clone(), options, max_include_depth);
         Self { options, main, preamble: settings::preamble(options), includes }
@@ -61,7 +53,7 @@ impl<'a> Glsl<'a> {
         sources: &mut dyn Sources,
     ) -> Result<Option<Scan>, Vec<Diagnostic>> {
         let guess = self.options.stage.or(stage_by_name);
-        let mut run = self.preprocess(guess, sources);
+        let (mut run, mut is_marked) = self.preprocess_for_key(guess, sources);
         let mut stage = self.options.stage;
         if stage.is_none() {
             if !run.succeeded && self.options.glsl.toolchain == Toolchain::Glslc && stage_by_name.is_some() {
@@ -82,11 +74,10 @@ impl<'a> Glsl<'a> {
         };
         if Some(stage) != guess {
             // Each stage predefines macros of its own.
-            run = self.preprocess(Some(stage), sources);
+            (run, is_marked) = self.preprocess_for_key(Some(stage), sources);
         }
-        let is_clean = run.succeeded && run.log.is_empty() && !self.options.output_names_files();
         let originals = self.includes.texts().chain([self.preamble.as_str()]);
-        Ok(Some(Scan { stage, tokens: is_clean.then(|| preprocessed::tokens(&run.output, originals)).flatten() }))
+        Ok(Some(Scan { stage, tokens: is_marked.then(|| tokens::without_layout(&run.output, originals)).flatten() }))
     }
 
     /// The module and its warnings. glslang gets the original text, never the preprocessed.
@@ -111,10 +102,34 @@ impl<'a> Glsl<'a> {
         Ok((words, diagnostics))
     }
 
+    /// With the dots marked where that gives a key, which the flag says.
+    fn preprocess_for_key(&mut self, stage: Option<Stage>, sources: &mut dyn Sources) -> (Run, bool) {
+        match self.preprocess_marked(stage, sources) {
+            Some(run) => (run, true),
+            None => (self.preprocess(stage, sources), false),
+        }
+    }
+
+    fn preprocess_marked(&mut self, stage: Option<Stage>, sources: &mut dyn Sources) -> Option<Run> {
+        if self.options.output_names_files() {
+            return None;
+        }
+        let (source, preamble) = (tokens::mark_dots(&self.main.text)?, tokens::mark_dots(&self.preamble)?);
+        let shader = settings::shader(&self.main, &preamble, stage.unwrap_or(Stage::Vertex), self.options);
+        let shader = Shader { source: &source, ..shader };
+        let pass = |include: &mut dyn FnMut(Include) -> Included| {
+            shader.preprocess(&mut |request| {
+                let (name, text) = include(request)?;
+                Ok((name, tokens::mark_dots(&text).ok_or_else(String::new)?.into()))
+            })
+        };
+        Some(self.includes.serve_once(sources, pass)).filter(is_clean)
+    }
+
     fn preprocess(&mut self, stage: Option<Stage>, sources: &mut dyn Sources) -> Run {
         let shader: Shader = settings::shader(&self.main, &self.preamble, stage.unwrap_or(Stage::Vertex), self.options);
         // Folding may be the cause of a message, as where a shader turns `#include` off.
-        self.includes.serve(sources, |include| shader.preprocess(include), |run| run.succeeded && run.log.is_empty())
+        self.includes.serve(sources, |include| shader.preprocess(include), is_clean)
     }
 
     fn diagnostics(&self, run: &Run) -> Vec<Diagnostic> {
@@ -130,4 +145,8 @@ impl<'a> Glsl<'a> {
         let diagnostics = self.diagnostics(run);
         if diagnostics.is_empty() { vec![Diagnostic::error("glslang failed and gave no reason")] } else { diagnostics }
     }
+}
+
+fn is_clean(run: &Run) -> bool {
+    run.succeeded && run.log.is_empty()
 }

@@ -1,0 +1,36 @@
+//! The source languages, and the little that clients know of each. The rest is in its front end.
+
+use crate::Stage;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Language {
+    /// With the stage that the file's name implies. `#pragma shader_stage` and `Options::stage` outrank it.
+    Glsl(Option<Stage>),
+    /// WGSL or WESL.
+    Wgsl,
+    /// SPIR-V assembly.
+    Assembly,
+    /// A SPIR-V module.
+    Binary,
+}
+
+impl Language {
+    /// By the file's name.
+    pub fn of(path: &Path) -> Option<Self> {
+        let stage_of = |path: &Path| Stage::from_extension(path.extension()?.to_str()?);
+        match path.extension()?.to_str()? {
+            "wgsl" | "wesl" => Some(Self::Wgsl),
+            "spvasm" => Some(Self::Assembly),
+            "spv" => Some(Self::Binary),
+            "glsl" => Some(Self::Glsl(stage_of(Path::new(path.file_stem()?)))),
+            _ => stage_of(path).map(|stage| Self::Glsl(Some(stage))),
+        }
+    }
+
+    /// Whether only the text or the options can tell a shader from a header.
+    pub fn needs_stage(self) -> bool {
+        self == Self::Glsl(None)
+    }
+}

@@ -1,0 +1,61 @@
+//! GLSL through glslang, with the bytes that glslc or glslang's own program gives.
+
+mod dialect;
+mod folds;
+mod includes;
+mod log;
+mod passes;
+mod preprocessed;
+mod settings;
+mod tokens;
+
+pub use dialect::Dialect;
+
+use super::{FrontEnd, decode};
+use crate::backend::Module;
+use crate::pipeline::{Run, Stop};
+use crate::{Artifact, Artifacts, Checkpoint};
+use passes::Passes;
+use shaderd_model::{Diagnostic, Emit, Options, Stage, UNKNOWN_STAGE};
+
+pub struct Glsl {
+    pub stage_by_name: Option<Stage>,
+}
+
+impl FrontEnd for Glsl {
+    fn is_standalone(&self, source: &[u8], options: &Options) -> bool {
+        let is_stage_pragma =
+            |line: &str| line.trim_start().starts_with('#') && line.contains("pragma") && line.contains("shader_stage");
+        self.stage_by_name.or(options.stage).is_some() || decode(source).lines().any(is_stage_pragma)
+    }
+
+    fn dialect(&self, source: &[u8], options: &Options) -> Option<Dialect> {
+        Dialect::of(source, options)
+    }
+
+    fn compile(&self, run: &mut Run) -> Result<Artifacts, Stop> {
+        let options = run.options;
+        let mut passes = Passes::new(run.main_file(), options, run.request.max_include_depth);
+        if options.glsl.preprocess_only {
+            let text = passes.preprocessed_text(self.stage_by_name, run.host)?;
+            return Ok(Artifacts { files: vec![Artifact::new(Emit::Glsl, [0; 32], text)], ..Artifacts::default() });
+        }
+
+        let Some(scan) = passes.scan(self.stage_by_name, run.host)? else {
+            return Err(if run.request.skip_libraries { Stop::NoEntryPoint } else { unknown_stage().into() });
+        };
+        if let Some(tokens) = &scan.tokens {
+            run.checkpoint(Checkpoint::Tokens, scan.stage.name(), tokens)?;
+        }
+        let (words, warnings) = passes.compile(scan.stage, run.host)?;
+        run.diagnostics = warnings;
+        let module = Module { words, env: options.target(Some(scan.stage)).0, optimizer: settings::optimizer(options) };
+        run.finish(module.oriented(options)?)
+    }
+}
+
+fn unknown_stage() -> Diagnostic {
+    Diagnostic::error(UNKNOWN_STAGE).with_help(
+        "name it like `x.frag` or `x.frag.glsl`, add `#pragma shader_stage(fragment)`, or pass --stage; the inputs are GLSL, WGSL and SPIR-V, not HLSL",
+    )
+}
