@@ -1,4 +1,5 @@
-//! Runs SPIR-V on lavapipe, Mesa's software Vulkan driver, so that a test can check what a shader does.
+//! Runs shaders on Mesa's software drivers, so that a test can check what they do: SPIR-V on lavapipe,
+//! GLSL and ESSL on llvmpipe, and HLSL on lavapipe by way of Slang. The drivers are loaded at run time.
 //!
 //! The modules must be valid: a driver may do anything with one that is not. Robust buffer access
 //! stays off, so that containing a stray index is the shader's own work.
@@ -8,16 +9,26 @@ mod compute;
 mod device;
 mod draw;
 mod job;
+mod opengl;
+mod slang;
 
 pub use bindings::Binding;
 pub use device::Gpu;
 pub use draw::Picture;
+pub use opengl::{Api, OpenGl};
+pub use slang::compile_hlsl;
+
+use std::{fs::File, io, path::Path};
 
 /// One entry point of a module.
 #[derive(Clone, Copy, Debug)]
 pub struct Shader<'a> {
     pub spirv: &'a [u32],
     pub entry: &'a str,
+}
+
+pub fn read_spirv(file: &Path) -> Result<Vec<u32>, Error> {
+    File::open(file).and_then(|mut file| ash::util::read_spv(&mut file)).map_err(Error::Unreadable)
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -30,4 +41,16 @@ pub enum Error {
     EntryName(#[from] std::ffi::NulError),
     #[error("Vulkan failed: {0}")]
     Vulkan(#[from] ash::vk::Result),
+    #[error("cannot read the module: {0}")]
+    Unreadable(io::Error),
+    #[error("cannot load EGL: {0}; install it and llvmpipe (Debian: libegl1, libgl1-mesa-dri)")]
+    NoEgl(String),
+    #[error("EGL failed: {0}")]
+    Egl(#[from] khronos_egl::Error),
+    #[error("OpenGL failed: {0}")]
+    OpenGl(String),
+    #[error("cannot run slangc: {0}; put it on PATH (PyPI: slangtorch)")]
+    NoSlang(io::Error),
+    #[error("slangc failed with {0}")]
+    Slang(String),
 }
