@@ -89,7 +89,7 @@ fn validate_and_optimize(
         },
     };
     let reader = match options.validate {
-        true => validate(toolbox, words).map_err(|reason| in_glslc_words(invalid("the compiled module", &reason)))?,
+        true => validate(toolbox, words).map_err(|reason| in_glslc_words(invalid(&reason)))?,
         false if optimizer.is_idle() => Reader::Bundled,
         false => Toolbox::reader_of(words),
     };
@@ -98,15 +98,16 @@ fn validate_and_optimize(
         return Ok((None, caveats));
     }
 
-    let failed = |failure: Diagnostic| in_glslc_words(failure).with_help("build this shader without optimising");
-    let optimized = toolbox.optimize(words, reader, *optimizer).map_err(|reason| failed(Diagnostic::error(reason)))?;
-    match &optimized {
-        Some(words) if options.validate => {
-            validate(toolbox, words).map_err(|reason| failed(invalid("the optimised module", &reason)))?;
+    let check = |toolbox: &mut _, words: &[u32]| match options.validate {
+        true => {
+            validate(toolbox, words).map(drop).map_err(|reason| format!("the result is not valid SPIR-V: {reason}"))
         }
-        Some(_) => {}
-        None => caveats.unoptimized = true,
-    }
+        false => Ok(()),
+    };
+    let optimized = toolbox.optimize(words, reader, *optimizer, check).map_err(|reason| {
+        in_glslc_words(Diagnostic::error(reason)).with_help("build this shader without optimising")
+    })?;
+    caveats.unoptimized = optimized.is_none();
     Ok((optimized, caveats))
 }
 
@@ -115,7 +116,7 @@ fn signed(text: String) -> String {
     format!("{}\n\n// {}\n", text.trim_end(), Emit::SIGNATURE)
 }
 
-fn invalid(what: &str, reason: &str) -> Diagnostic {
-    Diagnostic::error(format!("{what} is not valid SPIR-V: {}", reason.trim_end()))
+fn invalid(reason: &str) -> Diagnostic {
+    Diagnostic::error(format!("the compiled module is not valid SPIR-V: {}", reason.trim_end()))
         .with_help("check the target with --target-env; for recent extensions, put a current spirv-val on PATH; or set SHADERD_VALIDATE=0 to have the module as it is")
 }

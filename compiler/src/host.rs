@@ -80,8 +80,8 @@ pub trait Host: Sources {
     /// The newest at hand, if any. `Err` says why the one that the user pinned cannot be had.
     fn find_tool(&mut self, tool: Tool) -> Result<Option<(Release, Runner)>, String>;
 
-    /// Runs the program that was found last. Gives its standard output, or its standard error if it fails.
-    fn run_tool(&mut self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String>;
+    /// Runs a tool that was found as a program. Gives its standard output, or its standard error if it fails.
+    fn run_tool(&mut self, tool: Tool, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String>;
 
     /// Called before optimising SPIR-V and before each translation, either of which may abort the process.
     /// False if it has done so before.

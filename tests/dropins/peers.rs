@@ -10,7 +10,7 @@ fn agree(ours: &str, real: &str, common: &str, cases: &[&str]) {
         ("inc/far.h", "#ifdef BROKEN\n#error broken\n#endif\nfloat far() { return 2.0; }\n"),
     ]);
     for flags in cases {
-        let [expected, found] = [sandbox.tool(real), sandbox.command(ours)].map(|mut command| {
+        let [expected, found] = [sandbox.tool(real), sandbox.tool(ours)].map(|mut command| {
             sandbox.write("out", "");
             let ran = command.args(format!("{common} {flags} -Iinc a.frag -o out").split_whitespace()).ran();
             // glslang follows an error with more of its own making.
@@ -20,6 +20,7 @@ fn agree(ours: &str, real: &str, common: &str, cases: &[&str]) {
 
         assert_eq!(found, expected, "{flags}");
     }
+    assert_eq!(sandbox.counter("handed_over"), 0);
 }
 
 #[test]
@@ -30,6 +31,8 @@ fn glslc_gives_the_same_bytes_and_messages() {
         "-g -DNOISY",
         "-DBROKEN",
         "-E",
+        "-O",
+        "-Os -g --target-env=vulkan1.2",
         "-S --target-env=vulkan1.3",
         "-mfmt=c -fnan-clamp -fubo-binding-base 4",
         "-mfmt=num --target-spv=spv1.4",
@@ -44,6 +47,7 @@ fn glslang_gives_the_same_bytes_and_messages() {
         "",
         "-g -DNOISY -DX=1 -UX -P//text",
         "-DBROKEN",
+        "-Os",
         "-g0 --quiet --vn sky",
         "-x --auto-sampled-textures -e start",
         "-g --target-env vulkan1.1 --ssb 3 --stb frag 10 0 --rsb 2 --nan-clamp --bindings-per-resource-type",

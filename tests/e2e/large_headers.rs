@@ -59,3 +59,17 @@ fn an_error_keeps_its_line_and_only_an_edit_that_is_read_compiles() {
     sandbox.write("k.glsl", header("two", "nowhere"));
     sandbox.run("build").exits(1).says(&["k.glsl:126", "const uint K = nowhere;", "included from a.comp"]);
 }
+
+/// The one sign of folding that a user can see, and so the proof that the stretches of these tests are folded.
+#[test]
+fn a_stretch_that_a_condition_leaves_out_is_never_read() {
+    let skipped = format!("#if 0\n{}#endif\n#define K 4001", stretch("int malformed = 09;"));
+    let sandbox = Sandbox::with(&[
+        ("whole.comp", &storing_k(&skipped)),
+        ("split.comp", &storing_k("#include \"k.glsl\"")),
+        ("k.glsl", &skipped),
+    ]);
+
+    sandbox.run("compile whole.comp -o -").exits(1).says(&["octal literal"]);
+    assert_eq!(stored(&sandbox.run("compile split.comp -o -").ok().bytes), 4001);
+}

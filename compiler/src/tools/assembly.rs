@@ -18,7 +18,9 @@ impl Toolbox<'_> {
         };
         let newer = self.host.find_tool(Tool::Disassembler)?.and_then(|(_, runner)| match runner {
             Runner::Library(library) => library.disassemble(words).ok(),
-            Runner::Program => self.host.run_tool(&["--no-color", "-"], bytemuck::cast_slice(words)).ok(),
+            Runner::Program => {
+                self.host.run_tool(Tool::Disassembler, &["--no-color", "-"], bytemuck::cast_slice(words)).ok()
+            }
         });
         newer.ok_or_else(|| format!("{reason}; {NEWER_TOOLS}"))
     }
@@ -40,7 +42,11 @@ impl Toolbox<'_> {
         let newer = found.and_then(|(_, runner)| match runner {
             Runner::Library(library) => library.assemble(self.env, text).ok(),
             Runner::Program => {
-                let output = self.host.run_tool(&["--target-env", self.env.name(), "-", "-o", "-"], text.as_bytes());
+                let output = self.host.run_tool(
+                    Tool::Assembler,
+                    &["--target-env", self.env.name(), "-", "-o", "-"],
+                    text.as_bytes(),
+                );
                 shaderd_spirv::words(&output.ok()?).ok()
             }
         });

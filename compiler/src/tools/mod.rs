@@ -11,10 +11,11 @@ pub use optimize::OptimizerSettings;
 
 use crate::ffi::spirv_tools::{BUNDLED, Env};
 use crate::{Host, Runner, Tool};
-use rspirv::dr::{Instruction, Operand};
+use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
 use shaderd_model::{TargetEnv, Version};
-use shaderd_spirv::{Editor, edit::first_id};
+use shaderd_spirv::{Editor, edit::first_id, instructions, text};
+use std::borrow::Cow;
 
 /// What [`Library::validate`](crate::Library::validate) allows, as flags.
 const DEVICE_FEATURES: [&str; 5] = [
@@ -61,7 +62,7 @@ impl<'a> Toolbox<'a> {
             Runner::Library(library) => library.validate(self.env, words).map_err(|failure| failure.message),
             Runner::Program => {
                 let arguments = [&["--target-env", self.env.name(), "-"], DEVICE_FEATURES.as_slice()].concat();
-                let said = self.host.run_tool(&arguments, bytemuck::cast_slice(words));
+                let said = self.host.run_tool(Tool::Validator, &arguments, bytemuck::cast_slice(words));
                 // An older program refuses our flags, which says no more of the module than the bundled one did.
                 said.map(drop)
                     .map_err(|said| if said.starts_with("error: line") { said } else { failure.message.clone() })
@@ -83,7 +84,7 @@ impl<'a> Toolbox<'a> {
         if BUNDLED.validate(self.env, words).is_ok() {
             return Ok(Reader::Bundled);
         }
-        match self.validate(&without_debug_instructions(words).map_err(|error| error.to_string())?)? {
+        match self.validate(&without_debug_instructions(words)?)? {
             Reader::Bundled | Reader::Newer => Ok(Reader::Newer),
             Reader::Nobody => Ok(Reader::Nobody),
         }
@@ -96,10 +97,20 @@ impl<'a> Toolbox<'a> {
 }
 
 /// Nothing else can refer to the instructions of `NonSemantic.Shader.DebugInfo`.
-fn without_debug_instructions(words: &[u32]) -> Result<Vec<u32>, shaderd_spirv::Error> {
-    let mut editor = Editor::open(words)?;
-    let is_debug_set = |import: &mut Instruction| matches!(&import.operands[..], [Operand::LiteralString(name)] if name.starts_with("NonSemantic.Shader.DebugInfo"));
-    let sets: Vec<_> = editor.module.ext_inst_imports.extract_if(.., is_debug_set).map(|set| set.result_id).collect();
+fn without_debug_instructions(words: &[u32]) -> Result<Cow<'_, [u32]>, String> {
+    let imports = instructions(words).take_while(|instruction| !instruction.is(Op::MemoryModel));
+    let sets: Vec<_> = imports
+        .filter(|import| {
+            import.is(Op::ExtInstImport)
+                && text(import.operands.get(1..).unwrap_or_default()).starts_with("NonSemantic.Shader.DebugInfo")
+        })
+        .map(|import| import.result())
+        .collect();
+    if sets.is_empty() {
+        return Ok(words.into());
+    }
+    let mut editor = Editor::open(words).map_err(|error| error.to_string())?;
+    editor.module.ext_inst_imports.retain(|import| !sets.contains(&import.result_id));
     let stays = |instruction: &Instruction| {
         !(matches!(instruction.class.opcode, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
             && sets.contains(&first_id(instruction)))
@@ -109,7 +120,7 @@ fn without_debug_instructions(words: &[u32]) -> Result<Vec<u32>, shaderd_spirv::
         function.parameters.retain(stays);
         function.blocks.iter_mut().for_each(|block| block.instructions.retain(stays));
     }
-    Ok(editor.finish())
+    Ok(editor.finish().into())
 }
 
 /// Recognises how SPIRV-Tools' parser says that it lacks a name for a number. It has no code for that.

@@ -1,6 +1,6 @@
 //! Optimising, by the newest SPIRV-Tools at hand.
 
-use super::{Reader, Toolbox, faults, is_unknown_to_tool};
+use super::{Reader, Toolbox, faults, is_unknown_to_tool, without_debug_instructions};
 use crate::ffi::spirv_tools::{BUNDLED, OptimizerOptions};
 use crate::{Release, Runner, Tool};
 use shaderd_model::{DebugInfo, Emit, Optimize, Options};
@@ -26,14 +26,14 @@ impl OptimizerSettings {
 }
 
 impl Toolbox<'_> {
-    /// `Ok(None)` when no optimiser at hand can read the module.
+    /// `Ok(None)` when no optimiser at hand can read the module. `check` judges the result.
     pub fn optimize(
         &mut self,
         words: &[u32],
         reader: Reader,
-        settings: OptimizerSettings,
+        OptimizerSettings { level, strip_debug, options }: OptimizerSettings,
+        check: impl Fn(&mut Self, &[u32]) -> Result<(), String>,
     ) -> Result<Option<Vec<u32>>, String> {
-        let OptimizerSettings { level, strip_debug, options } = settings;
         if !self.host.may_make(Emit::Spirv) {
             let out_of_ids = || "it crashed, as it can on running out of ids".to_owned();
             return options.max_id_bound.map_or(Ok(None), |_| Err(out_of_ids()));
@@ -43,16 +43,26 @@ impl Toolbox<'_> {
             None if reader == Reader::Bundled => (Release::bundled(), Runner::Library(&BUNDLED)),
             None => return Ok(None),
         };
+        // `--strip-debug` crashes on these, or leaves their ids dangling.
+        let words = if strip_debug { without_debug_instructions(words)? } else { words.into() };
         let strip = strip_debug.then_some("--strip-debug");
-        let passes: Vec<_> = strip.into_iter().chain(faults::safe_passes(level, release, words)).collect();
-        let optimized = match runner {
-            Runner::Library(library) => library.optimize(self.env, words, &passes, options),
-            Runner::Program => self.run_optimizer(words, &passes, options),
+        let mut attempt = |left_out: &[&str]| {
+            let passes: Vec<_> = strip.into_iter().chain(faults::recipe(level, left_out)).collect();
+            let optimized = match runner {
+                Runner::Library(library) => library.optimize(self.env, &words, &passes, options),
+                Runner::Program => self.run_optimizer(&words, &passes, options),
+            };
+            optimized.map(|optimized| check(self, &optimized).map(|()| optimized))
         };
-        match optimized {
-            Err(message) if is_unknown_to_tool(&message) => Ok(None),
-            result => result.map(Some),
-        }
+        let left_out = faults::unsafe_passes(release, &words);
+        let checked = match attempt(&left_out) {
+            Ok(Ok(optimized)) => Ok(optimized),
+            // Every release folds some 8-bit and 16-bit constants into ones that the module may not have.
+            Ok(Err(_)) => attempt(&[&left_out, faults::FOLDING].concat()).flatten(),
+            Err(message) if is_unknown_to_tool(&message) => return Ok(None),
+            Err(message) => Err(message),
+        };
+        checked.map(Some)
     }
 
     fn run_optimizer(&mut self, words: &[u32], passes: &[&str], options: OptimizerOptions) -> Result<Vec<u32>, String> {
@@ -61,13 +71,15 @@ impl Toolbox<'_> {
         let mut arguments = [&[&env, "--skip-validation", "-", "-o", "-"], passes].concat();
         arguments.extend(bound.as_deref());
         arguments.extend(options.preserve_bindings.then_some("--preserve-bindings"));
-        let output = self.host.run_tool(&arguments, bytemuck::cast_slice(words))?;
+        let output = self.host.run_tool(Tool::Optimizer, &arguments, bytemuck::cast_slice(words))?;
         shaderd_spirv::words(&output).map_err(|error| error.to_string())
     }
 
     /// For the cross-compiler, whose text should not depend on the tools at hand.
     pub fn bundled_passes(&self) -> impl Fn(&[u32], &[&str]) -> Result<Vec<u32>, String> + use<> {
         let env = self.env;
-        move |words, passes| BUNDLED.optimize(env, words, passes, OptimizerOptions::default())
+        move |words, passes| {
+            BUNDLED.optimize(env, &without_debug_instructions(words)?, passes, OptimizerOptions::default())
+        }
     }
 }

@@ -4,6 +4,7 @@ use super::wire::{Answer, Order, Report};
 use shaderd_compiler::{Checkpoint, Host, Library, Release, Runner, Tool};
 use shaderd_protocol::model::{Emit, Lookup, SourceFile, Sources};
 use shaderd_protocol::{Diff, WirePath, frame, os};
+use std::collections::BTreeMap;
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -18,7 +19,7 @@ pub fn run() -> io::Result<()> {
     // The front ends turn their libraries' panics into diagnostics; any other ends this process, and is reported.
     std::panic::set_hook(Box::new(|_| {}));
     let socket = BufReader::with_capacity(1 << 16, io::stdin().as_fd().try_clone_to_owned()?.into());
-    let daemon = Daemon { socket, library: None, program: WirePath::default() };
+    let daemon = Daemon { socket, library: None, programs: BTreeMap::new() };
     let served = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| serve(daemon))?.join();
     served.unwrap_or_else(|panic| {
         let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -54,8 +55,7 @@ struct Daemon {
     socket: BufReader<UnixStream>,
     /// The daemon never names a second one.
     library: Option<&'static Library>,
-    /// The tool that was found last.
-    program: WirePath,
+    programs: BTreeMap<Tool, WirePath>,
 }
 
 impl Daemon {
@@ -89,7 +89,7 @@ impl Host for Daemon {
         };
         let Some(found) = choice? else { return Ok(None) };
         if !found.is_library {
-            self.program = found.path;
+            self.programs.insert(tool, found.path);
             return Ok(Some((found.release, Runner::Program)));
         }
         // It loaded a moment ago. If it has changed since, the job goes on as after a crash, and is not cached.
@@ -100,8 +100,9 @@ impl Host for Daemon {
         Ok(Some((found.release, Runner::Library(library))))
     }
 
-    fn run_tool(&mut self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
-        let mut command = Command::new(&*self.program);
+    fn run_tool(&mut self, tool: Tool, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
+        let program = &self.programs[&tool];
+        let mut command = Command::new(&**program);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let output = command.spawn().and_then(|mut child| {
             // Each of these tools reads all its input before it writes. One that stops early says why.
@@ -110,7 +111,7 @@ impl Host for Daemon {
         });
         // A tool that could not run, or was killed, gave no verdict, and none may be cached.
         let output = output.ok().filter(|output| output.status.code().is_some());
-        let output = output.unwrap_or_else(|| panic!("{} did not run to its end", self.program.display()));
+        let output = output.unwrap_or_else(|| panic!("{} did not run to its end", program.display()));
         if output.status.success() {
             Ok(output.stdout)
         } else {
