@@ -3,8 +3,9 @@
 use crate::flip::flip_y;
 use crate::tools::{OptimizerSettings, Reader, Toolbox};
 use crate::{Artifact, Artifacts, Host};
-use shaderd_cross::{Input, Unsupported};
+use shaderd_cross::{Input, Translation, Unsupported};
 use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv};
+use shaderd_reflect::Reflection;
 
 /// What a front end hands over.
 pub struct Module {
@@ -55,22 +56,32 @@ pub fn finish(
             true => shaderd_cross::translate(&input, target, options),
             false => Err(Unsupported { target, reason: "the cross-compiler crashed on this shader".to_owned() }),
         };
-        match translation {
-            Ok(translation) => {
-                let mapped = blake3::keyed_hash(&interface, translation.mapping.to_string().as_bytes()).into();
-                let files = translation.files.into_iter();
-                artifacts.files.extend(
-                    files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, mapped, signed(text)) }),
-                );
-                reflection.targets.insert(target.name().to_owned(), translation.mapping);
-            }
-            Err(unsupported) => artifacts.refusals.push(unsupported.to_string()),
-        }
+        add_translation(&mut artifacts, &mut reflection, target, translation);
     }
 
     let json = serde_json::to_vec(&reflection).expect("reflection serialises");
     artifacts.files.push(Artifact::new(Emit::Reflection, interface, json));
     Ok(artifacts)
+}
+
+pub fn add_translation(
+    artifacts: &mut Artifacts,
+    reflection: &mut Reflection,
+    target: Emit,
+    translation: Result<Translation, Unsupported>,
+) {
+    let interface = reflection.interface_hash;
+    match translation {
+        Ok(translation) => {
+            let mapped = blake3::keyed_hash(&interface, translation.mapping.to_string().as_bytes()).into();
+            let files = translation.files.into_iter();
+            artifacts
+                .files
+                .extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, mapped, signed(text)) }));
+            reflection.targets.insert(target.name().to_owned(), translation.mapping);
+        }
+        Err(unsupported) => artifacts.refusals.push(unsupported.to_string()),
+    }
 }
 
 fn validate_and_optimize(

@@ -191,6 +191,9 @@ impl Stack {
             self.emit.dedup();
             options.emit =
                 self.emit.iter().copied().filter(|&kind| kind == Emit::Assembly || kind.is_translation()).collect();
+            if emit.contains(&Emit::Wgsl) && (emit.contains(&Emit::Spirv) || emit.contains(&Emit::C)) {
+                options.emit.insert(0, Emit::Spirv);
+            }
         }
         self
     }

@@ -20,3 +20,4 @@ mod service;
 mod sharing;
 mod support;
 mod watching;
+mod wgsl_output;

@@ -13,8 +13,10 @@ mod refusal;
 mod resource;
 mod slots;
 mod versions;
+mod wgsl;
 
 pub use refusal::Unsupported;
+pub use wgsl::place_wgsl;
 
 use refusal::Refusal;
 use shaderd_model::{Emit, Options};

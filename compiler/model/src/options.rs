@@ -20,6 +20,7 @@ pub struct Options {
     pub debug: DebugInfo,
     pub validate: bool,
     /// Outputs beyond the SPIR-V and its reflection, which are always made. Sorted.
+    /// WGSL can do without values for its overrides, so beside it the SPIR-V is listed too if it is wanted.
     pub emit: Vec<Emit>,
     pub glsl: GlslOptions,
     pub translation: TranslationOptions,

@@ -118,11 +118,15 @@ impl<'a> Item<'a> {
     }
 
     pub fn binding(binding: &'a Binding) -> Self {
+        // The type of a shadow sampler says so already.
+        let is_shadow = matches!(binding.ty.innermost(), Type::CombinedImageSampler(image) if image.depth);
+        let is_comparison_untold = binding.comparison && !is_shadow;
         Self::new("binding", &binding.name)
             .fact("set", binding.set)
             .fact("binding", binding.binding)
             .located(&binding.qualifiers)
             .fact("kind", binding.kind)
+            .optional("sampler", is_comparison_untold.then_some("comparison"))
             .fact("access", binding.access)
             .typed(&binding.ty)
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use shaderd_model::Stage;
 use std::{collections::BTreeMap, fmt};
 
-/// Rises when a field is removed or changes its meaning, or when the interface hash changes.
+/// Rises when a field is removed or changes its meaning.
 pub const FORMAT_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +65,9 @@ pub struct Binding {
     pub set: u32,
     pub binding: u32,
     pub kind: DescriptorKind,
+    /// Whether it is or holds a comparison sampler. A separate sampler is one if the code compares depths with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub comparison: bool,
     /// How many descriptors. `None` for an array whose length is known only at run time.
     pub count: Option<u64>,
     pub access: Access,

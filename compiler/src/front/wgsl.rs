@@ -3,8 +3,10 @@
 use super::{FrontEnd, decode};
 use crate::backend::{self, Module};
 use crate::pipeline::{Run, Stop};
-use crate::{Artifacts, Checkpoint};
-use shaderd_model::Options;
+use crate::{Artifact, Artifacts, Checkpoint};
+use shaderd_model::{Emit, Options};
+use shaderd_reflect::Reflection;
+use shaderd_wgsl::Standalone;
 
 pub struct Wgsl;
 
@@ -20,16 +22,53 @@ impl FrontEnd for Wgsl {
             return Err(Stop::NoEntryPoint);
         }
         if !options.output_names_files() {
-            run.checkpoint(Checkpoint::Tokens, "wgsl", linked.tokens().as_ref())?;
+            run.checkpoint(Checkpoint::Tokens, "wgsl", linked.tokens(options).as_ref())?;
         }
         let compiled = linked.compile(options)?;
         run.diagnostics = compiled.warnings;
         let module = Module::new(compiled.spirv, options.target(None).0, options);
-        if options.emit.iter().any(|kind| kind.is_translation()) {
-            // naga translates from its own IR, which the SPIR-V does not determine.
-            let ir = shaderd_cross::Input::Naga { module: &compiled.module, info: &compiled.info };
-            return Ok(backend::finish(module, Some(ir), options, run.host)?);
+        if !options.emit.iter().any(|kind| kind.is_translation()) {
+            return run.finish(module);
         }
-        run.finish(module)
+
+        // The SPIR-V does not determine the WGSL, so there is no third key.
+        let has_stand_ins = compiled.unset.is_some();
+        let mut from_spirv = options.clone();
+        from_spirv.emit.retain(|&kind| kind != Emit::Wgsl && !has_stand_ins);
+        let ir = shaderd_cross::Input::Naga { module: &compiled.module, info: &compiled.info };
+        let mut artifacts = backend::finish(module, Some(ir), &from_spirv, run.host)?;
+        if let Some(errors) = compiled.unset {
+            artifacts.files.retain(|file| file.kind == Emit::Reflection);
+            run.diagnostics.extend(errors.into_iter().filter(|_| options.emit != [Emit::Wgsl]));
+        }
+        match compiled.standalone {
+            Some(Ok(standalone)) => add_wgsl(&mut artifacts, &standalone, has_stand_ins, options),
+            Some(Err(errors)) => run.diagnostics.extend(errors),
+            None => {}
+        }
+        Ok(artifacts)
+    }
+}
+
+fn add_wgsl(artifacts: &mut Artifacts, standalone: &Standalone, has_stand_ins: bool, options: &Options) {
+    let json = artifacts.files.pop().expect("the reflection is the last file");
+    let mut reflection: Reflection = serde_json::from_slice(&json.bytes).expect("reflection reads back");
+    if has_stand_ins {
+        forget_open_sizes(&mut reflection, standalone);
+    }
+    let translation = shaderd_cross::place_wgsl(standalone, options);
+    backend::add_translation(artifacts, &mut reflection, Emit::Wgsl, translation);
+    let bytes = serde_json::to_vec(&reflection).expect("reflection serialises");
+    artifacts.files.push(Artifact { bytes, ..json });
+}
+
+/// A workgroup size that comes from a stand-in is not known.
+fn forget_open_sizes(reflection: &mut Reflection, standalone: &Standalone) {
+    for entry in &mut reflection.entry_points {
+        let declared = standalone.module.entry_points.iter().find(|declared| declared.name == entry.name);
+        let sources = declared.and_then(|declared| declared.workgroup_size_overrides).unwrap_or_default();
+        for (size, source) in entry.workgroup_size.iter_mut().flatten().zip(sources) {
+            *size = size.filter(|_| source.is_none());
+        }
     }
 }

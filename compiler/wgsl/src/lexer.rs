@@ -99,7 +99,7 @@ fn block_comment_length(text: &str) -> Option<usize> {
     }
 }
 
-fn is_line_break(character: char) -> bool {
+pub fn is_line_break(character: char) -> bool {
     matches!(character, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 

@@ -4,20 +4,27 @@
 //! [`Linked::compile`] does the rest. Neither reads the disk, prints or panics.
 
 mod backend;
+mod conformance;
 mod debug_info;
+mod declarations;
 mod frontend;
 mod lexer;
+mod output;
 mod overrides;
 mod problem;
 mod repair;
+mod scopes;
 mod text;
 mod validation;
 mod wesl;
 
+pub use output::Standalone;
 pub use repair::ir::walk;
 
+use declarations::STAGES;
+use frontend::Analysis;
 use problem::Problem;
-use shaderd_model::{DebugInfo, Diagnostic, NO_ENTRY_POINT, Options, SourceFile, Sources};
+use shaderd_model::{DebugInfo, Diagnostic, Emit, NO_ENTRY_POINT, Options, Severity, SourceFile, Sources};
 use shaderd_spirv::Editor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use text::Text;
@@ -36,6 +43,11 @@ pub struct Compiled {
     /// Not yet validated.
     pub spirv: Vec<u32>,
     pub warnings: Vec<Diagnostic>,
+    /// The WGSL output or its errors, where the options ask for it.
+    pub standalone: Option<Result<Standalone, Vec<Diagnostic>>>,
+    /// The error for overrides that need values, which only WGSL can do without. The SPIR-V then has
+    /// stand-ins for them, and is good for reflection alone.
+    pub unset: Option<Vec<Diagnostic>>,
     /// What the SPIR-V was written from, with overrides resolved and the entry point chosen.
     pub module: naga::Module,
     pub info: naga::valid::ModuleInfo,
@@ -55,8 +67,6 @@ pub fn link(main: &SourceFile, options: &Options, sources: &mut dyn Sources) -> 
 /// Whether the text declares an entry point, under whatever condition. Comments do not count.
 /// A misspelled attempt does, so that it gets an error and is not taken for a library.
 pub fn mentions_entry_point(text: &str) -> bool {
-    const STAGES: [&str; 9] =
-        ["vertex", "fragment", "compute", "task", "mesh", "ray_generation", "any_hit", "closest_hit", "miss"];
     let is_near =
         |name: &str| STAGES[..3].iter().any(|stage| strsim::damerau_levenshtein(&name.to_lowercase(), stage) <= 2);
     let is_sign = |name: &str| STAGES.contains(&name) || ["workgroup_size", "stage"].contains(&name) || is_near(name);
@@ -75,10 +85,11 @@ pub fn mentions_entry_point(text: &str) -> bool {
 }
 
 impl Linked {
-    /// The source without comments or layout. With the same options and no debug information,
-    /// equal tokens give equal output.
-    pub fn tokens(&self) -> impl AsRef<[u8]> + use<> {
-        let mut tokens = lexer::without_layout(self.text.as_str()).into_bytes();
+    /// The source without comments, and without layout unless it is itself an output. With the same
+    /// options and no debug information, equal tokens give equal output.
+    pub fn tokens(&self, options: &Options) -> impl AsRef<[u8]> + use<> {
+        let reduce = if options.emit.contains(&Emit::Wgsl) { output::without_comments } else { lexer::without_layout };
+        let mut tokens = reduce(self.text.as_str()).into_bytes();
         tokens.push(self.has_linker_names.into());
         tokens
     }
@@ -89,17 +100,30 @@ impl Linked {
 
     pub fn compile(&self, options: &Options) -> Result<Compiled, Vec<Diagnostic>> {
         let mut text = self.text.clone();
-        without_panic("naga", || self.run_stages(&mut text, options)).flatten().map_err(|problem| {
-            let mut diagnostics = problem.into_diagnostics(&text, &self.files);
-            for Diagnostic { message, help, .. } in diagnostics.iter_mut().filter(|_| self.has_linker_names) {
-                help.iter_mut().chain([message]).for_each(|words| *words = wesl::restore_in_message(words));
-            }
-            diagnostics
-        })
+        let outcome = without_panic("naga", || self.run_stages(&mut text, options)).flatten();
+        outcome.map_err(|problem| self.diagnostics(problem, &text))
+    }
+
+    fn diagnostics(&self, problem: Problem, text: &Text) -> Vec<Diagnostic> {
+        let mut diagnostics = problem.into_diagnostics(text, &self.files);
+        for Diagnostic { message, help, .. } in diagnostics.iter_mut().filter(|_| self.has_linker_names) {
+            help.iter_mut().chain([message]).for_each(|words| *words = wesl::restore_in_message(words));
+        }
+        diagnostics
+    }
+
+    /// An error for all that the specification forbids in `written`, which naga read as `repaired`.
+    fn violations(&self, written: &Text, repaired: &Text, analysis: &Analysis) -> Vec<Diagnostic> {
+        let Some(in_text) = conformance::check_text(written.as_str(), &analysis.module) else { return Vec::new() };
+        let in_module = analysis.violations.iter().map(|problem| (problem.clone(), repaired));
+        let all = in_text.into_iter().map(|problem| (problem, written)).chain(in_module);
+        all.flat_map(|(problem, text)| self.diagnostics(problem, text)).collect()
     }
 
     fn run_stages(&self, text: &mut Text, options: &Options) -> Result<Compiled, Problem> {
-        let (mut module, info) = frontend::analyze(text)?;
+        let analysis = frontend::analyze(text)?;
+        let violations = self.violations(&self.text, text, &analysis);
+        let Analysis { mut module, info, .. } = analysis;
         if module.entry_points.is_empty() {
             let is_blank = self.files[0].text.trim().is_empty();
             return Err(Problem::new(if is_blank {
@@ -109,10 +133,15 @@ impl Linked {
             })
             .with_help("mark a function `@vertex`, `@fragment` or `@compute`, or import this file from one that has"));
         }
-        if self.has_linker_names {
-            wesl::restore_in_module(&mut module);
-        }
-        let (mut module, mut info) = overrides::resolve(module, info, text.as_str(), options)?;
+        let names = if self.has_linker_names { wesl::Names::of(self.text.as_str()) } else { wesl::Names::default() };
+        names.restore_in_module(&mut module);
+        let (warnings, standalone) = match options.emit.contains(&Emit::Wgsl) {
+            false => (violations.into_iter().map(as_warning).collect(), None),
+            true if violations.is_empty() => (Vec::new(), Some(self.standalone(&module, &info, &names, options))),
+            true => (Vec::new(), Some(Err(violations))),
+        };
+        let ((mut module, mut info), unset) = output::resolve_or_stand_in(module, info, text.as_str(), options)?;
+        let unset = unset.map(|problem| self.diagnostics(problem, text));
         if repair::ir::early_discard::apply(&mut module, &info) {
             info = validation::validate(&mut module, text.as_str())?;
         }
@@ -127,8 +156,12 @@ impl Linked {
             }
             spirv = editor.finish();
         }
-        Ok(Compiled { spirv, warnings: Vec::new(), module, info })
+        Ok(Compiled { spirv, warnings, standalone, unset, module, info })
     }
+}
+
+fn as_warning(error: Diagnostic) -> Diagnostic {
+    Diagnostic { severity: Severity::Warning, ..error }
 }
 
 fn without_panic<T>(library: &str, work: impl FnOnce() -> T) -> Result<T, Problem> {

@@ -62,7 +62,7 @@ fn entry_point<'a>(module: &Module, name: &'a str) -> Result<(naga::ShaderStage,
 }
 
 /// naga's key for the override, and its value.
-fn value(module: &Module, name: &str, text: &str) -> Result<(String, f64), Problem> {
+pub fn value(module: &Module, name: &str, text: &str) -> Result<(String, f64), Problem> {
     let (handle, declared) = find(module, name).ok_or_else(|| {
         let names = module.overrides.iter().filter_map(|(_, declared)| declared.name.as_deref());
         Problem::new(format!("there is no override `{name}`")).with_help(offer("overrides", names))
@@ -76,7 +76,7 @@ fn value(module: &Module, name: &str, text: &str) -> Result<(String, f64), Probl
     Ok((declared.id.map_or_else(|| name.to_owned(), |id| id.to_string()), value))
 }
 
-fn find<'a>(module: &'a Module, name_or_id: &str) -> Option<(naga::Handle<Override>, &'a Override)> {
+pub fn find<'a>(module: &'a Module, name_or_id: &str) -> Option<(naga::Handle<Override>, &'a Override)> {
     let id = name_or_id.parse().ok();
     let mut overrides = module.overrides.iter();
     overrides.find(|(_, declared)| declared.name.as_deref() == Some(name_or_id) || id.is_some() && declared.id == id)

@@ -1,7 +1,7 @@
 //! Where a buffer's members lie. naga's GLSL and WGSL writers leave placement to the language's own
 //! rules, and say nothing where those differ from the source's.
 
-use super::{padding::LEADING_GAP, program::name_of};
+use super::program::name_of;
 use crate::refusal::Refusal;
 use naga::{AddressSpace, Handle, Module, Type, TypeInner, VectorSize};
 use std::collections::BTreeMap;
@@ -59,33 +59,6 @@ fn glsl_alignment_and_size(module: &Module, ty: Handle<Type>, least: u32, all_ga
             (can_fill && agrees).then_some((widest, end.max(span).next_multiple_of(widest)))
         }
         _ => Some((size.max(1), size)),
-    }
-}
-
-/// Whether the buffers of `written` are laid out as those of `source`, which it was written from.
-pub fn check_same(source: &Module, written: &Module) -> Result<(), Refusal> {
-    fn shared(module: &Module) -> Vec<&naga::GlobalVariable> {
-        let mut globals: Vec<_> = module.global_variables.iter().map(|(_, global)| global).collect();
-        globals.retain(|global| global.binding.is_some() || global.space == AddressSpace::Immediate);
-        globals.sort_by_key(|global| global.binding);
-        globals
-    }
-    let mut pairs = shared(source).into_iter().zip(shared(written));
-    let differing = pairs.find(|(before, after)| placement(source, before.ty) != placement(written, after.ty));
-    differing.map_or(Ok(()), |(before, _)| Err(moved(source, before)))
-}
-
-/// Every offset and stride in a type.
-fn placement(module: &Module, ty: Handle<Type>) -> Vec<u32> {
-    let then = |first, inner| std::iter::once(first).chain(placement(module, inner));
-    match module.types[ty].inner {
-        TypeInner::Array { base, stride, .. } => then(stride, base).collect(),
-        TypeInner::BindingArray { base, .. } => placement(module, base),
-        TypeInner::Struct { ref members, .. } => {
-            let members = members.iter().filter(|member| member.name.as_deref() != Some(LEADING_GAP));
-            members.flat_map(|member| then(member.offset, member.ty)).collect()
-        }
-        _ => Vec::new(),
     }
 }
 

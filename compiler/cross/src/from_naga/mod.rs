@@ -8,7 +8,6 @@ mod layout;
 mod msl;
 mod padding;
 mod program;
-pub mod wgsl;
 
 use crate::{glsl::choose_flavour, mapping::Written, refusal::Refusal, versions};
 use naga::{
@@ -19,11 +18,11 @@ use shaderd_model::{Emit, GlslDialect, TranslationOptions};
 
 pub fn translate(
     module: &Module,
-    info: &ModuleInfo,
+    _: &ModuleInfo,
     target: Emit,
     options: &TranslationOptions,
 ) -> Result<Written, Refusal> {
-    if module.entry_points.is_empty() && target != Emit::Wgsl {
+    if module.entry_points.is_empty() {
         return Err(Refusal::feature("the shader has no entry point"));
     }
     let remap_depth = options.remap_depth
@@ -32,7 +31,6 @@ pub fn translate(
     match target {
         Emit::Msl => versions::choose(options.msl_version, |version| msl::write(&module, version, options)),
         Emit::Hlsl => versions::choose(options.hlsl_version, |version| hlsl::write(&module, version, options)),
-        Emit::Wgsl => wgsl::write(module, info, wgsl::Source::Wgsl, options),
         _ => choose_flavour(target, options.glsl_dialect, options, |flavour| glsl::write(&module, flavour, options)),
     }
 }

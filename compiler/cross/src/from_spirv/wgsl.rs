@@ -3,14 +3,14 @@
 use super::{lower, outline::Outline};
 use crate::{
     RunPasses,
-    from_naga::{self, wgsl::Source},
     mapping::Written,
     refusal::{Refusal, or_else},
     without_panics,
 };
 use naga::{
     AddressSpace, Binding, Expression, ImageQuery, Interpolation, PredeclaredType, Sampling, Scalar, ScalarKind,
-    ShaderStage, StorageAccess, TypeInner, VectorSize, valid::ModuleInfo,
+    ShaderStage, StorageAccess, TypeInner, VectorSize,
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 use shaderd_model::{Stage, TranslationOptions};
 use shaderd_spirv::Editor;
@@ -86,9 +86,10 @@ fn write_reduced(words: &[u32], options: &TranslationOptions) -> Result<Written,
     mend_varyings(&mut module, |varying| samplings.iter().find(|(all, _)| all.contains(&varying)).map(|found| found.1));
 
     // The halves of a combined sampler still share a binding, so it is too early for the checks.
-    let uses = from_naga::analyse(&module)?;
+    let uses = Validator::new(ValidationFlags::empty(), Capabilities::all()).validate(&module);
+    let uses = uses.map_err(|error| Refusal::caused_by(error.into_inner()))?;
     count_layers(&mut module, &uses);
-    from_naga::wgsl::write(module, &uses, Source::Spirv, options)
+    crate::wgsl::write(module, &uses, options)
 }
 
 fn read(words: Vec<u32>) -> Result<naga::Module, Refusal> {

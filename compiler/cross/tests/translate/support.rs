@@ -23,7 +23,7 @@ impl Source<'_> {
         let (stage, text, version, spirv_version) = match self {
             Self::Glsl(stage, text) => (stage, text, VulkanVersion::Vulkan1_2, SpirvVersion::SPIRV1_5),
             Self::NewGlsl(stage, text) => (stage, text, VulkanVersion::Vulkan1_3, SpirvVersion::SPIRV1_6),
-            Self::Wgsl(text) => return compile_wgsl(text).spirv,
+            Self::Wgsl(text) => return compile_wgsl(text, &Options::default()).spirv,
         };
         compile_glsl(&format!("#version 460\n{text}"), stage, Target::Vulkan { version, spirv_version })
     }
@@ -36,7 +36,11 @@ impl Source<'_> {
             options.translation.set(name, value).unwrap();
         }
         if let Self::Wgsl(text) = self {
-            let compiled = compile_wgsl(text);
+            options.emit = vec![target];
+            let compiled = compile_wgsl(text, &Options { translation: Default::default(), ..options.clone() });
+            if target == Emit::Wgsl {
+                return shaderd_cross::place_wgsl(&compile_wgsl(text, &options).standalone.unwrap().unwrap(), &options);
+            }
             return translate(&Input::Naga { module: &compiled.module, info: &compiled.info }, target, &options);
         }
         translate(&Input::Spirv { words: &self.spirv(), run_passes: &|words, _| Ok(words.to_vec()) }, target, &options)
@@ -63,16 +67,15 @@ pub fn compile_glsl(text: &str, stage: ShaderStage, target: Target) -> Vec<u32> 
     Shader::new(Compiler::acquire().unwrap(), input).parse().unwrap().compile().unwrap()
 }
 
-fn compile_wgsl(text: &str) -> shaderd_wgsl::Compiled {
+fn compile_wgsl(text: &str, options: &Options) -> shaderd_wgsl::Compiled {
     struct NoImports;
     impl Sources for NoImports {
         fn find(&mut self, _: Lookup) -> Result<Option<SourceFile>, String> {
             Ok(None)
         }
     }
-    let (file, options) =
-        (SourceFile { id: FileId::MAIN, name: "a.wgsl".into(), text: text.into() }, Options::default());
-    shaderd_wgsl::link(&file, &options, &mut NoImports).unwrap().compile(&options).unwrap()
+    let file = SourceFile { id: FileId::MAIN, name: "a.wgsl".into(), text: text.into() };
+    shaderd_wgsl::link(&file, options, &mut NoImports).unwrap().compile(options).unwrap()
 }
 
 fn spirv_opt(words: &[u32], flags: &[&str]) -> Result<Vec<u32>, String> {

@@ -1,6 +1,7 @@
 //! Builds a [`Reflection`] from one module.
 
 mod annotations;
+mod comparison;
 mod constants;
 mod entry_points;
 mod resources;

@@ -1,6 +1,6 @@
 //! Descriptors, push constants and the other memory that a shader shares.
 
-use super::{Extractor, types::untyped, usage::Users};
+use super::{Extractor, comparison::comparison_samplers, types::untyped, usage::Users};
 use crate::{
     Access, Binding, Block, DescriptorKind, Error, Qualifiers, Type, Usage,
     spirv::{Variable, enumerant},
@@ -30,6 +30,7 @@ impl Extractor<'_> {
             (slot.map(|decoration| number(variable.id, decoration).unwrap_or(0)), variable.storage_class)
         });
 
+        let compared = comparison_samplers(module);
         let mut resources = Resources::default();
         for variable in shared {
             let usage = Usage::by(users.get(&variable.id).cloned().unwrap_or_default());
@@ -41,7 +42,11 @@ impl Extractor<'_> {
             };
             match variable.class() {
                 Some(PushConstant) => resources.push_constants.push(self.block(variable, qualifiers, usage)?),
-                _ if is_descriptor => resources.bindings.push(self.binding(variable, qualifiers, usage)?),
+                _ if is_descriptor => {
+                    let binding = self.binding(variable, qualifiers, usage)?;
+                    let comparison = binding.comparison || compared.contains(&variable.id);
+                    resources.bindings.push(Binding { comparison, ..binding });
+                }
                 _ => resources.stage_data.push(self.block(variable, qualifiers, usage)?),
             }
         }
@@ -107,7 +112,8 @@ impl Extractor<'_> {
         let number = |decoration| module.decoration_value(variable.id, None, decoration).unwrap_or(0);
         let (set, binding) = (number(Decoration::DescriptorSet), number(Decoration::Binding));
         let (count, size) = (descriptor_count(&ty)?, self.size(ty.innermost())?);
-        Ok(Binding { name, set, binding, kind, count, access, size, qualifiers, usage, ty })
+        let comparison = matches!(ty.innermost(), Type::CombinedImageSampler(image) if image.depth);
+        Ok(Binding { name, set, binding, kind, comparison, count, access, size, qualifiers, usage, ty })
     }
 
     /// The id of a buffer's struct, and its number of members. The type must be known to have no cycle.

@@ -2,14 +2,14 @@
 
 mod errors;
 mod foreign;
-mod hex_floats;
+mod literals;
 mod names;
 mod packages;
 mod resolver;
 mod unparse;
 
 pub use foreign::refuse_foreign_directives;
-pub use names::{restore_in_message, restore_in_module};
+pub use names::{Names, restore_in_message};
 
 use crate::{Linked, lexer};
 use resolver::Resolver;

@@ -2,7 +2,7 @@
 
 use super::{
     foreign::refuse_foreign_directives,
-    hex_floats, names,
+    literals, names,
     packages::{Failure, Folder, Packages},
 };
 use shaderd_model::{Diagnostic, FileId, SourceFile, Sources};
@@ -98,7 +98,7 @@ impl wesl::Resolver for Resolver<'_> {
             Failure::BadManifest(diagnostic) => self.fail(path, vec![diagnostic]),
         })?;
         refuse_foreign_directives(&file).map_err(|diagnostics| self.fail(path, diagnostics))?;
-        let text = hex_floats::disguise(&file.text);
+        let text = literals::disguise(&file.text);
         let mut modules = self.modules.borrow_mut();
         match modules.iter_mut().find(|module| module.file.id == file.id) {
             Some(module) => module.paths.push(path.clone()),

@@ -4,7 +4,7 @@
 //! for token, so a diff of the two finds them.
 
 use super::{
-    hex_floats, names,
+    literals, names,
     resolver::{Module, untag},
 };
 use crate::{
@@ -13,7 +13,10 @@ use crate::{
 };
 use shaderd_model::FileId;
 use similar::{Algorithm, DiffTag};
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+};
 use wesl::syntax::{CompoundStatement, GlobalDeclaration, Span, Statement, StatementNode, TranslationUnit};
 
 pub fn unparse(linked: &TranslationUnit, modules: &[Module]) -> Text {
@@ -52,7 +55,8 @@ fn print(declaration: &GlobalDeclaration) -> String {
 /// Writes `printed`, blaming each token on its match in `written`, or else on what stands in its place.
 fn align(text: &mut TextBuilder, printed: &str, written: &[Token], start: Place) {
     let tokens: Vec<_> = lexer::tokens(printed).collect();
-    let [old, new] = [written, &tokens].map(|tokens| tokens.iter().map(likeness).collect::<Vec<_>>());
+    let old: Vec<_> = written.iter().map(literals::as_printed).collect();
+    let new: Vec<_> = tokens.iter().map(|token| Cow::from(without_suffix(token.text))).collect();
     for change in similar::capture_diff_slices(Algorithm::Myers, &old, &new) {
         let (tag, old, new) = change.as_tag_tuple();
         for (step, token) in tokens[new].iter().enumerate() {
@@ -60,14 +64,13 @@ fn align(text: &mut TextBuilder, printed: &str, written: &[Token], start: Place)
             let after = &printed[token.end()..];
             let gap = &after[..after.len() - after.trim_start().len()];
             let place = original.map_or(start, |original| Place { offset: original.start, ..start });
-            text.write(&[hex_floats::reveal(token.text, written), gap].concat(), place);
+            text.write(&[literals::as_written(token, original, written), gap].concat(), place);
         }
     }
 }
 
-/// What printing leaves the same: it respells numbers, and names carry a suffix.
-fn likeness<'a>(token: &Token<'a>) -> &'a str {
-    if token.is_number() { "0" } else { names::unmangle(token.text).map_or(token.text, |(written, _)| written) }
+fn without_suffix(name: &str) -> &str {
+    names::unmangle(name).map_or(name, |(written, _)| written)
 }
 
 /// Directives have no spans, so this is where a module's head first mentions the last name in it.

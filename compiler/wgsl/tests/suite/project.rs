@@ -36,7 +36,7 @@ impl Project {
     }
 
     pub fn tokens(&mut self) -> Vec<u8> {
-        self.link().unwrap().tokens().as_ref().to_vec()
+        self.link().unwrap().tokens(&self.options).as_ref().to_vec()
     }
 
     /// Fails the test unless the result is valid SPIR-V.

@@ -1,0 +1,48 @@
+//! The IR that naga read from SPIR-V to WGSL, with every entry point in one file.
+
+use super::{
+    bindings::{self, Bindings, Source},
+    layout,
+};
+use crate::{mapping::Written, pattern::regex, refusal::Refusal, slots::Api};
+use naga::{
+    Module, ShaderStage,
+    back::wgsl::{WriterFlags, write_string},
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+};
+use shaderd_model::TranslationOptions;
+
+/// `uses` need only say which resources each entry point uses.
+pub fn write(mut module: Module, uses: &ModuleInfo, options: &TranslationOptions) -> Result<Written, Refusal> {
+    let Bindings { moved, mut entry_points } = bindings::place(&module, uses, Source::Spirv, options)?;
+    for (global, binding) in moved {
+        module.global_variables[global].binding = Some(binding);
+    }
+    let text = write_string(&module, &validate(&module)?, WriterFlags::empty()).map_err(Refusal::caused_by)?;
+    let text = with_directives(layout::with_member_sizes(&text, &module)?, &module);
+
+    let read_back = naga::front::wgsl::parse_str(&text).map_err(|error| Refusal::feature(error.message()))?;
+    validate(&read_back)?;
+    layout::check_same(&module, &read_back)?;
+    for (entry, written) in entry_points.iter_mut().zip(read_back.entry_points) {
+        entry.translated_name = written.name;
+    }
+    Ok(Written::one(Api::WebGpu, None, text, entry_points))
+}
+
+fn validate(module: &Module) -> Result<ModuleInfo, Refusal> {
+    let checks = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
+    Validator::new(checks, Capabilities::all()).validate(module).map_err(|error| Refusal::caused_by(error.into_inner()))
+}
+
+fn with_directives(mut text: String, module: &Module) -> String {
+    // Browsers refuse derivatives in control flow that they cannot prove uniform. GLSL allows them.
+    if module.entry_points.iter().any(|entry| entry.stage == ShaderStage::Fragment) {
+        text.insert_str(0, "diagnostic(off, derivative_uniformity);\n");
+    }
+    // naga overlooks a 16-bit float that only an expression has.
+    if !text.contains("enable f16;") && regex!(r"[< (]f16[>(]|[ (-][0-9.]+h[ ,;)]").is_match(&text) {
+        text.insert_str(0, "enable f16;\n");
+    }
+    text
+}
