@@ -1,5 +1,6 @@
 //! GLSL through glslang, with the bytes that glslc or glslang's own program gives.
 
+mod array_choices;
 mod dialect;
 mod folds;
 mod includes;
@@ -49,6 +50,7 @@ impl FrontEnd for Glsl {
         }
         let (words, warnings) = passes.compile(scan.stage, run.host)?;
         run.diagnostics = warnings;
+        let words = array_choices::split(words);
         let module = Module { words, env: options.target(Some(scan.stage)).0, optimizer: settings::optimizer(options) };
         run.finish(module.oriented(options)?)
     }
