@@ -4,7 +4,7 @@
 //! [`Linked::compile`] does the rest. Neither reads the disk, prints or panics.
 
 mod backend;
-mod conformance;
+pub mod conformance;
 mod debug_info;
 mod declarations;
 mod frontend;

@@ -16,6 +16,7 @@ var<workgroup> tile: u32;
 override lanes = 2u;
 fn copy(a: ptr<function, u32>, b: ptr<function, u32>) { *a = *b; }
 fn sum(a: ptr<function, u32>, b: ptr<function, u32>) -> u32 { return *a + *b; }
+fn repeat(count: u32) { for (var i = 0u; i < count; i++) { workgroupBarrier(); } }
 fn set_to_x(a: ptr<private, f32>) { *a = x; }
 ";
 
@@ -49,6 +50,11 @@ const FORBIDDEN: &[(&str, &str)] = &[
     ("loop { if x > 1 { continue; } const a = 1; continuing { break if a == 1; } }", "skips the declaration of `a`"),
     ("var a: array<u32, 2>; copy(&a[0], &a[1]);", "two ways"),
     ("set_to_x(&x);", "two ways"),
+    ("if x > 1 { workgroupBarrier(); }", "whole workgroup"),
+    ("if o[0] > 1 { return; } storageBarrier();", "whole workgroup"),
+    ("var a = 1u; for (var i = 0u; i < a; i++) { workgroupBarrier(); a = tile; }", "whole workgroup"),
+    ("var a = 1u; var b = o[0]; copy(&a, &b); repeat(a);", "whole workgroup"),
+    ("loop { _ = workgroupUniformLoad(&tile); continuing { break if x > 1; } }", "whole workgroup"),
     ("_ = 1lu;", "only wgpu"),
     ("subgroupBarrier();", "only wgpu"),
     ("@id(3) const K = 1;", "only on an `override`"),
@@ -82,6 +88,9 @@ const ALLOWED: &[&str] = &[
     "loop { let a = 1; if x > 1 { continue; } let b = 2; continuing { break if a == 1; } }",
     "loop { for (;;) { if x > 1 { continue; } break; } let a = 1; continuing { break if a == 1; } }",
     "var a: u32; var b: u32; copy(&a, &b); _ = sum(&a, &a);",
+    "if x > 1 { tile = 1; } for (var i = 0u; i < tile; i++) { if x > 1 { break; } } workgroupBarrier();",
+    "var a = o[0]; var b = lanes; copy(&a, &b); repeat(a); repeat(workgroupUniformLoad(&tile) + arrayLength(&o));",
+    "@compute @workgroup_size(8) fn f(@builtin(workgroup_id) at: vec3u) { if at.x > 1 { return; } repeat(at.y); }",
     "fn subgroupBarrier() {} alias i64 = vec2i; fn f() -> i64 { subgroupBarrier(); return i64(); }",
     "@compute @workgroup_size(lanes, 1, 2u) fn f() {}",
 ];

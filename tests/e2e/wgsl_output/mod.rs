@@ -2,6 +2,7 @@
 
 mod conformance;
 mod contract;
+mod from_glsl;
 
 use crate::support::*;
 

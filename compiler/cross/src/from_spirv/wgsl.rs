@@ -20,6 +20,9 @@ use spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 /// naga would write some of these, as extensions that no browser has.
 const FEATURES: &[(Capability, &str, u16)] = &[
     (Capability::Float64, "64-bit floats (double)", u16::MAX),
+    (Capability::Int64, "64-bit integers", u16::MAX),
+    (Capability::MultiView, "multiview", u16::MAX),
+    (Capability::FragmentBarycentricKHR, "barycentric coordinates", u16::MAX),
     (Capability::Int8, "8-bit integers", u16::MAX),
     (Capability::InputAttachment, "subpass inputs", u16::MAX),
     (Capability::PhysicalStorageBufferAddresses, "buffer references", u16::MAX),
@@ -37,6 +40,7 @@ const DECORATIONS: [(Decoration, &str); 2] =
 const GENTLE_PASSES: &[&str] = &["--fold-spec-const-op-composite", "--split-combined-image-sampler"];
 
 /// Also removes what naga's reader cannot follow, such as textures as arguments, and dead code.
+/// And it makes locals of globals, since only a local can be uniform in WGSL.
 const THOROUGH_PASSES: &[&str] = &[
     "--fold-spec-const-op-composite",
     "--wrap-opkill",
@@ -44,6 +48,7 @@ const THOROUGH_PASSES: &[&str] = &[
     "--merge-return",
     "--inline-entry-points-exhaustive",
     "--eliminate-dead-functions",
+    "--private-to-local",
     "--split-combined-image-sampler",
     "--eliminate-dead-code-aggressive",
 ];
@@ -75,8 +80,11 @@ fn write_reduced(words: &[u32], options: &TranslationOptions) -> Result<Written,
     let mut editor = Editor::open(words)?;
     lower::spell_out_workgroup_size(&mut editor);
     lower::use_plain_discard(&mut editor);
+    lower::drop_cases_of_default(&mut editor);
     lower::expand_logical_copies(&mut editor);
     lower::flatten_varyings(&mut editor);
+    lower::fold_constant_choices(&mut editor);
+    lower::leave_arithmetic_to_run_time(&mut editor);
     lower::lower_arithmetic(&mut editor);
     lower::lower_lookups(&mut editor)?;
     let samplings = [(Decoration::Centroid, Sampling::Centroid), (Decoration::Sample, Sampling::Sample)]

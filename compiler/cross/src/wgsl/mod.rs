@@ -2,6 +2,8 @@
 
 mod bindings;
 mod layout;
+mod repairs;
+mod uniform_inputs;
 mod writer;
 
 pub use writer::write;

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 /// Where a pointer comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Root {
+pub enum Root {
     Global(Handle<GlobalVariable>),
     Parameter(u32),
     Local(Handle<LocalVariable>),
@@ -72,7 +72,7 @@ fn accesses_of(function: &Function, known: &[Accesses], problems: &mut Vec<Probl
     accesses
 }
 
-fn root(function: &Function, mut pointer: Handle<Expression>) -> Option<Root> {
+pub fn root(function: &Function, mut pointer: Handle<Expression>) -> Option<Root> {
     loop {
         match function.expressions[pointer] {
             Expression::Access { base, .. } | Expression::AccessIndex { base, .. } => pointer = base,

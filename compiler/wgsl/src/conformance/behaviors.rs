@@ -4,11 +4,11 @@ use crate::problem::Problem;
 use naga::{Block, Function, Statement};
 
 /// A set of the constants below.
-type Behavior = u8;
-const NEXT: Behavior = 1;
-const BREAK: Behavior = 2;
-const CONTINUE: Behavior = 4;
-const RETURN: Behavior = 8;
+pub type Behavior = u8;
+pub const NEXT: Behavior = 1;
+pub const BREAK: Behavior = 2;
+pub const CONTINUE: Behavior = 4;
+pub const RETURN: Behavior = 8;
 /// Reaches a `return` that naga added at the function's end.
 const END: Behavior = 16;
 
@@ -56,6 +56,6 @@ fn of_block(block: &Block, problems: &mut Vec<Problem>) -> Behavior {
     total
 }
 
-fn break_to_next(behavior: Behavior) -> Behavior {
+pub fn break_to_next(behavior: Behavior) -> Behavior {
     if behavior & BREAK == 0 { behavior } else { behavior & !BREAK | NEXT }
 }

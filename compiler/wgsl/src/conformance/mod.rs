@@ -12,6 +12,9 @@ mod locals;
 mod operators;
 mod stages;
 mod types;
+mod uniformity;
+
+pub use uniformity::{has_barrier, is_uniform};
 
 use crate::{declarations::declarations, lexer, problem::Problem};
 use naga::{Block, Function, Module, Statement};
@@ -19,9 +22,15 @@ use naga::{Block, Function, Module, Statement};
 /// Enough to show the kinds of fault in a shader that repeats them.
 const MOST_PROBLEMS: usize = 20;
 
+/// The first reason for a browser to refuse a text, which naga parsed as `module`.
+pub fn first_violation(source: &str, module: &Module) -> Option<String> {
+    let in_text = check_text(source, module)?;
+    in_text.into_iter().chain(check_module(module)).next().map(|problem| problem.message)
+}
+
 /// The problems that a text's tokens show. `None` for a shader that says it is for wgpu alone.
 /// `module` is the text's IR, with the same names.
-pub fn check_text(source: &str, module: &Module) -> Option<Vec<Problem>> {
+pub(crate) fn check_text(source: &str, module: &Module) -> Option<Vec<Problem>> {
     let mut tokens = Vec::with_capacity(source.len() / 4);
     tokens.extend(lexer::tokens(source));
     let declarations: Vec<_> = declarations(&tokens).collect();
@@ -40,13 +49,14 @@ pub fn check_text(source: &str, module: &Module) -> Option<Vec<Problem>> {
 }
 
 /// The problems in a module as naga's parser made it, which need not be valid.
-pub fn check_module(module: &Module) -> Vec<Problem> {
+pub(crate) fn check_module(module: &Module) -> Vec<Problem> {
     let mut problems = Vec::new();
     arguments::check(module, &mut problems);
     functions(module).for_each(|function| behaviors::check(function, &mut problems));
     aliasing::check(module, &mut problems);
     stages::check(module, &mut problems);
     types::check(module, &mut problems);
+    uniformity::check(module, &mut problems);
     problems.truncate(MOST_PROBLEMS);
     problems
 }

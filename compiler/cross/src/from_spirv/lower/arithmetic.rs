@@ -42,6 +42,16 @@ pub fn lower_arithmetic(editor: &mut Editor) {
                 let fraction = editor.compute(code, Op::FSub, types[&value], ids([value, whole]));
                 editor.compute(code, Op::CompositeConstruct, ty, ids([fraction, whole]))
             }
+            (Op::OuterProduct, _, &[column, row]) => {
+                let (scalar, count) = editor.lanes(types[&row]).expect("a valid outer product is of vectors");
+                let scaled = |index| {
+                    let path = vec![Operand::IdRef(row), Operand::LiteralBit32(index)];
+                    let factor = editor.compute(code, Op::CompositeExtract, scalar, path);
+                    editor.compute(code, Op::VectorTimesScalar, types[&column], ids([column, factor]))
+                };
+                let columns = ids((0..count).map(scaled));
+                editor.compute(code, Op::CompositeConstruct, ty, columns)
+            }
             _ => return code.push(instruction),
         };
         code.push(Instruction::new(Op::CopyObject, Some(ty), instruction.result_id, ids([value])));

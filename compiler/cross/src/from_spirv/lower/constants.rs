@@ -1,11 +1,11 @@
-//! Specialisation constants that naga cannot turn into overrides.
+//! Constants that WGSL would treat otherwise, and specialisation constants that naga cannot turn into overrides.
 
-use rspirv::dr::Operand;
+use rspirv::dr::{Instruction, Operand};
 use shaderd_spirv::{
     Editor,
-    edit::{first_id, statement},
+    edit::{first_id, ids, statement},
 };
-use spirv::{Decoration, ExecutionMode, Op};
+use spirv::{Decoration, ExecutionMode, Op, StorageClass};
 use std::collections::HashSet;
 
 /// Fixes at its default each constant that a size or another constant is computed from. Returns their ids.
@@ -50,4 +50,52 @@ pub fn spell_out_workgroup_size(editor: &mut Editor) {
             editor.module.execution_modes[index] = statement(Op::ExecutionMode, operands);
         }
     }
+}
+
+/// The optimiser folds a choice between integers only.
+pub fn fold_constant_choices(editor: &mut Editor) {
+    for index in 0..editor.module.types_global_values.len() {
+        let choice = &editor.module.types_global_values[index];
+        let [Operand::LiteralSpecConstantOpInteger(Op::Select), condition, yes, no] = &choice.operands[..] else {
+            continue;
+        };
+        let declared = |operand: &Operand| editor.global(operand.id_ref_any()?);
+        let chosen = match declared(condition).map(|condition| condition.class.opcode) {
+            Some(Op::ConstantTrue) => declared(yes),
+            Some(Op::ConstantFalse) => declared(no),
+            _ => None,
+        };
+        if let Some(folded) = chosen.map(|chosen| Instruction { result_id: choice.result_id, ..chosen.clone() }) {
+            editor.module.types_global_values[index] = folded;
+        }
+    }
+}
+
+/// WGSL evaluates arithmetic on constants at once, and an overflow there is an error. So where glslang has left
+/// some to run time, one operand goes through a variable.
+pub fn leave_arithmetic_to_run_time(editor: &mut Editor) {
+    use Op::*;
+    let types = editor.result_types();
+    let globals = editor.module.types_global_values.iter();
+    let constants = globals.filter(|global| matches!(global.class.opcode, Constant | ConstantComposite | ConstantNull));
+    let mut fixed: HashSet<_> = constants.filter_map(|constant| constant.result_id).collect();
+    editor.rewrite_code(|editor, mut instruction, code| {
+        let op = instruction.class.opcode;
+        let first = if op == ExtInst { 2 } else { 0 };
+        let mut arguments = instruction.operands.iter().skip(first).filter_map(Operand::id_ref_any).peekable();
+        if let Some(&value) = arguments.peek()
+            && arguments.all(|argument| fixed.contains(&argument))
+        {
+            if matches!(op, CompositeConstruct | CompositeExtract | VectorShuffle | CopyObject | Bitcast) {
+                fixed.extend(instruction.result_id);
+            } else if (SNegate..=Dot).contains(&op) || matches!(op, ShiftLeftLogical | FConvert | ExtInst) {
+                let pointer = editor.pointer_type(StorageClass::Private, types[&value]);
+                let variable = editor.declare_new(Variable, Some(pointer), vec![StorageClass::Private.into()]);
+                code.push(statement(Store, ids([variable, value])));
+                instruction.operands[first] =
+                    Operand::IdRef(editor.compute(code, Load, types[&value], ids([variable])));
+            }
+        }
+        code.push(instruction);
+    });
 }

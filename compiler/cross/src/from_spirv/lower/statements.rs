@@ -62,3 +62,12 @@ pub fn remove_stores(editor: &mut Editor, pointers: &HashSet<Word>) {
         }
     });
 }
+
+/// naga's reader loses the statements of a `default` that shares them with a `case`. The `case` says nothing.
+pub fn drop_cases_of_default(editor: &mut Editor) {
+    for switch in editor.module.all_inst_iter_mut().filter(|instruction| instruction.class.opcode == Op::Switch) {
+        let (head, cases) = switch.operands.split_at(2);
+        let others = cases.chunks(2).filter(|case| case[1] != head[1]).flatten();
+        switch.operands = head.iter().chain(others).cloned().collect();
+    }
+}

@@ -130,7 +130,7 @@ fn with<'a>(always: Vec<&'a mut Operand>, maybe: Vec<&'a mut Option<Operand>>) -
     always.into_iter().chain(maybe.into_iter().flatten()).collect()
 }
 
-fn expression_operands(expression: &mut Expression) -> Vec<&mut Operand> {
+pub(crate) fn expression_operands(expression: &mut Expression) -> Vec<&mut Operand> {
     use Expression::*;
     match expression {
         Literal(_) | Constant(_) | Override(_) | ZeroValue(_) => vec![],
