@@ -8,7 +8,6 @@ pub(crate) const SET_CAPACITY: usize = 16;
 /// The numbers are part of every format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
-    Value = 1,
     Set = 2,
     Blob = 3,
     /// Evictable, and never leaves this machine.
@@ -19,12 +18,12 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub fn from_byte(byte: u8) -> Option<Self> {
-        [Self::Value, Self::Set, Self::Blob, Self::Private, Self::Local].into_iter().find(|kind| *kind as u8 == byte)
+        [Self::Set, Self::Blob, Self::Private, Self::Local].into_iter().find(|kind| *kind as u8 == byte)
     }
 
     /// Whether entries of this kind may be exported and uploaded.
     pub fn travels(self) -> bool {
-        matches!(self, Self::Value | Self::Set | Self::Blob)
+        matches!(self, Self::Set | Self::Blob)
     }
 }
 

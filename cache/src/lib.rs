@@ -8,7 +8,7 @@ mod key;
 mod remote;
 mod store;
 
-pub use bundle::{BundleError, Exported, Imported};
+pub use bundle::{BundleError, Imported};
 pub use key::{Key, KeyBuilder};
 pub use remote::{Remote, RemoteError, RemoteSettings, RemoteState, RemoteStatus, Remotes, Traffic};
-pub use store::{DEFAULT_ENTRY_LIMIT, Freed, Store, Verified};
+pub use store::{Store, Verified};

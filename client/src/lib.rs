@@ -10,17 +10,17 @@ mod watcher;
 #[cfg(feature = "programs")]
 pub mod ctl;
 #[cfg(feature = "programs")]
-pub mod dropin;
+mod depfile;
 #[cfg(feature = "programs")]
-mod error;
+pub mod dropin;
 #[cfg(feature = "programs")]
 mod files;
 #[cfg(feature = "programs")]
-mod link;
+mod socket;
 
 pub use build_script::BuildError;
 pub use shaderd_protocol::model::{Emit, Severity};
-pub use shaderd_protocol::watch::{Built, Event, Failed, Notice, Removed, Shader, Summary};
+pub use shaderd_protocol::watch::{Batch, Built, Event, Failed, Notice, Removed, Shader, Summary};
 pub use shaderd_protocol::{Change, Message};
 pub use shaders::Shaders;
-pub use watcher::{Batch, Watcher};
+pub use watcher::Watcher;

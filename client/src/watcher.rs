@@ -1,25 +1,11 @@
-use crate::{Built, Event, Notice, Shaders, Summary};
+use crate::{Batch, Event, Shaders};
+use crossbeam::channel::{Receiver, Sender, bounded};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{ChildStdin, Stdio};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 const RETRY_DELAY: Duration = Duration::from_millis(500);
-
-/// What one save did. Apply it whole, so that the stages of a pipeline swap together.
-#[derive(Debug)]
-pub struct Batch {
-    pub events: Vec<Event>,
-    /// With `snapshot` set, the events list every shader. That is so for the first batch, and after a reconnection.
-    pub summary: Summary,
-}
-
-impl Batch {
-    pub fn built(&self) -> impl Iterator<Item = &Built> {
-        self.events.iter().filter_map(|event| if let Event::Built(built) = event { Some(built) } else { None })
-    }
-}
 
 /// `shaderctl` ends when its standard input closes.
 type Lifeline = Mutex<Option<ChildStdin>>;
@@ -34,7 +20,7 @@ impl Shaders {
     /// Returns at once. Trouble, such as a missing `shaderctl`, arrives as a batch with an [`Event::Notice`].
     pub fn watch(self) -> Watcher {
         // With little room here, a program that stops polling holds the rest back, and gets a snapshot later.
-        let (sender, batches) = sync_channel(4);
+        let (sender, batches) = bounded(4);
         let lifeline = Arc::<Lifeline>::default();
         let weak = Arc::downgrade(&lifeline);
         std::thread::spawn(move || {
@@ -42,10 +28,7 @@ impl Shaders {
             while weak.strong_count() > 0 {
                 let trouble = self.relay(&sender, &weak).unwrap_or_else(|error| self.cannot_start(&error));
                 if !trouble.is_empty() && trouble != last_trouble {
-                    let _ = sender.send(Batch {
-                        events: vec![Event::Notice(Notice { message: trouble.clone() })],
-                        summary: Summary::default(),
-                    });
+                    let _ = sender.send(Batch { events: vec![Event::notice(&trouble)], ..Batch::default() });
                 }
                 last_trouble = trouble;
                 std::thread::sleep(RETRY_DELAY);
@@ -55,7 +38,7 @@ impl Shaders {
     }
 
     /// Runs one `shaderctl` to its end, and gives what it had to complain of.
-    fn relay(&self, batches: &SyncSender<Batch>, lifeline: &Weak<Lifeline>) -> std::io::Result<String> {
+    fn relay(&self, batches: &Sender<Batch>, lifeline: &Weak<Lifeline>) -> std::io::Result<String> {
         let mut command = self.command(&["watch".into(), "--bytes".into(), "--until-stdin-closes".into()]);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let stdin = child.stdin.take();
@@ -64,15 +47,9 @@ impl Shaders {
         } else {
             drop(stdin);
         }
-        let mut events = Vec::new();
-        for line in BufReader::new(child.stdout.take().expect("piped")).lines().map_while(Result::ok) {
-            match Event::parse(&line).ok().flatten() {
-                Some(Event::Summary(summary)) => {
-                    drop(batches.send(Batch { events: std::mem::take(&mut events), summary }))
-                }
-                event => events.extend(event),
-            }
-        }
+        let (mut batch, output) = (Batch::default(), BufReader::new(child.stdout.take().expect("piped")));
+        let events = output.lines().map_while(Result::ok).filter_map(|line| Event::parse(&line).ok()?);
+        events.filter_map(|event| batch.gather(event)).for_each(|batch| drop(batches.send(batch)));
         let mut trouble = String::new();
         child.stderr.take().expect("piped").read_to_string(&mut trouble)?;
         child.wait()?;

@@ -27,7 +27,7 @@ impl Error {
         self
     }
 
-    pub(crate) fn suggesting<'a>(mut self, wrong: &str, names: impl Iterator<Item = &'a str>) -> Self {
+    pub fn suggesting<'a>(mut self, wrong: &str, names: impl Iterator<Item = &'a str>) -> Self {
         self.0.help = nearest(wrong, names).map(|right| format!("did you mean `{right}`?"));
         self
     }

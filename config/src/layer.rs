@@ -40,7 +40,7 @@ impl fmt::Display for Scalar {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layer {
     pub include: Vec<PathBuf>,
     pub defines: BTreeMap<String, Scalar>,
@@ -121,12 +121,37 @@ pub fn join(folder: &Path, path: &Path) -> PathBuf {
     if folder == Path::new(".") { path.to_owned() } else { folder.join(path) }
 }
 
+/// What variants are told apart by.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Axis<'a> {
+    Entry,
+    Define(&'a str),
+    Override(&'a str),
+}
+
+impl<'a> Axis<'a> {
+    pub fn name(self) -> &'a str {
+        match self {
+            Self::Entry => "entry",
+            Self::Define(name) | Self::Override(name) => name,
+        }
+    }
+
+    pub fn value(self, options: &Options) -> Option<&String> {
+        match self {
+            Self::Entry => options.entry.as_ref(),
+            Self::Define(name) => options.defines.get(name),
+            Self::Override(name) => options.overrides.get(name),
+        }
+    }
+}
+
 impl Layer {
-    /// A define, override or entry point that the flags would take out of this layer's hands.
-    pub fn also_set_by(&self, flags: &Flags) -> Option<&str> {
-        let define = self.defines.keys().find(|name| flags.defines.contains_key(*name));
-        let named = define.or(self.overrides.keys().find(|name| flags.overrides.contains_key(*name)));
-        named.map(String::as_str).or((self.entry.is_some() && flags.entry.is_some()).then_some("entry"))
+    /// Those that it sets.
+    pub fn axes(&self) -> impl Iterator<Item = Axis<'_>> {
+        let defines = self.defines.keys().map(|name| Axis::Define(name));
+        let overrides = self.overrides.keys().map(|name| Axis::Override(name));
+        defines.chain(overrides).chain(self.entry.as_ref().map(|_| Axis::Entry))
     }
 }
 

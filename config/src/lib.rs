@@ -1,27 +1,15 @@
-//! What users write down (`shaderd.toml`, their own settings), and the jobs and paths that follow from it.
+//! Reads what users write down: `shaderd.toml`, and their own settings.
 
 mod document;
-mod embed;
 mod layer;
-mod naming;
-mod pairing;
-mod paths;
-mod pipelines;
-mod plan;
 mod project;
+mod quoting;
 mod settings;
-mod unit;
 mod variants;
-mod walk;
 
 pub use document::Error;
-pub use layer::join;
-pub use naming::{MANIFEST_NAME, language_of};
-pub use pairing::Pairing;
-pub use paths::DaemonPaths;
-pub use pipelines::Pipeline;
-pub use plan::{Plan, PlanOptions, check_inside};
-pub use project::{DEFAULT_OUTPUT, PROJECT_FILE, STARTER_PROJECT};
+pub use layer::{Axis, Layer, Stack, join};
+pub use project::{DEFAULT_OUTPUT, PROJECT_FILE, Project, STARTER_PROJECT};
+pub use quoting::may_quote;
 pub use settings::Settings;
-pub use unit::{OutputFile, Unit};
-pub use walk::IGNORE_FILES;
+pub use variants::Variant;

@@ -4,15 +4,15 @@
 //! credential, and no output outside its own folder.
 
 use crate::document::{Document, Error};
-use crate::layer::{Layer, join, table_with_layer};
+use crate::layer::{Layer, Stack, join, table_with_layer};
+use crate::quoting::may_quote;
 use crate::variants::{Matrix, NamedVariant, Variant};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
-use shaderd_protocol::WirePath;
+use shaderd_platform::files::is_planted;
+use shaderd_protocol::{BuildSpec, WirePath};
 use std::collections::BTreeMap;
-use std::fs::Metadata;
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 use toml::Spanned;
 
@@ -43,26 +43,15 @@ pub struct PipelineTable {
 }
 
 #[derive(Default)]
-pub struct Patterns {
+struct Patterns {
     set: GlobSet,
     /// For each pattern, which is two globs of the set: the list that it is in, and where it stands.
     places: Vec<(usize, Range<usize>)>,
 }
 
 impl Patterns {
-    pub fn is_match(&self, path: impl AsRef<Path>) -> bool {
-        self.set.is_match(path)
-    }
-
-    /// The lists that have a match, in order.
-    pub fn matching_lists(&self, path: impl AsRef<Path>) -> Vec<usize> {
-        let mut lists: Vec<_> = self.set.matches(path).into_iter().map(|glob| self.places[glob / 2].0).collect();
-        lists.dedup();
-        lists
-    }
-
     /// Where the patterns stand that match none of `files`.
-    pub fn unmatched(&self, files: &[PathBuf]) -> Vec<Range<usize>> {
+    fn unmatched(&self, files: &[PathBuf]) -> Vec<Range<usize>> {
         let mut left: BTreeMap<_, _> = self.places.iter().map(|(_, span)| span.clone()).enumerate().collect();
         for file in files {
             if left.is_empty() {
@@ -74,10 +63,10 @@ impl Patterns {
     }
 }
 
-pub struct Group {
-    pub layer: Layer,
-    pub matrix: Option<Matrix>,
-    pub named: Vec<Variant>,
+struct Group {
+    layer: Layer,
+    matrix: Option<Matrix>,
+    named: Vec<Variant>,
 }
 
 /// The settings in force for a folder. With no file, they are the defaults.
@@ -86,27 +75,30 @@ pub struct Project {
     pub document: Document,
     /// From the project's root down to the folder.
     pub prefix: PathBuf,
-    pub sources: Option<Patterns>,
-    pub exclude: Patterns,
+    /// As the user would spell it.
+    root: PathBuf,
+    sources: Option<Patterns>,
+    exclude: Patterns,
     pub output: Option<PathBuf>,
-    pub packages: BTreeMap<String, WirePath>,
-    pub layer: Layer,
-    pub groups: Vec<Group>,
+    packages: BTreeMap<String, WirePath>,
+    layer: Layer,
+    groups: Vec<Group>,
     /// One list for each group.
-    pub group_sources: Patterns,
+    group_sources: Patterns,
     pub pipelines: Vec<PipelineTable>,
 }
 
 impl Project {
+    /// The `shaderd.toml` in force for `folder`, whether or not it can be read.
+    pub fn file_for(folder: &Path) -> Option<PathBuf> {
+        Self::locate(&folder.canonicalize().ok()?).map(|(_, path)| path)
+    }
+
     /// The `shaderd.toml` in `folder`, or else the nearest above it, and how many levels up it is.
-    pub fn locate(folder: &Path) -> Option<(usize, PathBuf)> {
-        // Anyone can leave a file in a shared folder such as /tmp.
-        let is_planted = |path: &Path, file: Metadata| {
-            let is_shared = path.with_file_name("").metadata().is_ok_and(|holder| holder.mode() & 0o002 != 0);
-            is_shared && folder.metadata().is_ok_and(|folder| folder.uid() != file.uid())
-        };
+    fn locate(folder: &Path) -> Option<(usize, PathBuf)> {
         let mut candidates = folder.ancestors().map(|ancestor| ancestor.join(PROJECT_FILE)).enumerate();
-        candidates.find(|(depth, path)| path.metadata().is_ok_and(|file| *depth == 0 || !is_planted(path, file)))
+        // Anyone can leave a file in a shared folder such as /tmp.
+        candidates.find(|(depth, path)| path.exists() && (*depth == 0 || !is_planted(path, folder)))
     }
 
     /// Relative paths start at `base`.
@@ -122,9 +114,16 @@ impl Project {
             let root = spelled_ancestor(base, folder, depth, real_root);
             document.path = join(&root, Path::new(PROJECT_FILE));
             let prefix = real.strip_prefix(real_root).expect("an ancestor").to_owned();
-            return Ok(Self { prefix, ..Self::parse(document, &root)? });
+            let (name, parsed) = (document.path.clone(), Self::parse(document, &root));
+            let is_quotable =
+                |target: PathBuf| target.ends_with(PROJECT_FILE) || may_quote(&target, &[real_root.into()]);
+            if parsed.is_err() && !path.canonicalize().is_ok_and(is_quotable) {
+                let error = Error::new(&name, "this link leads out of the project, to what is no valid project file");
+                return Err(error.with_help("put a copy of that file here to see what is wrong with it"));
+            }
+            return Ok(Self { prefix, root, ..parsed? });
         }
-        Ok(Self { packages: [("package".to_owned(), folder.into())].into(), ..Self::default() })
+        Ok(Self { root: folder.to_owned(), ..Self::default() })
     }
 
     fn parse(document: Document, root: &Path) -> Result<Self, Error> {
@@ -154,7 +153,7 @@ impl Project {
             sources: top.sources.map(|globs| glob_set([&globs], &document)).transpose()?,
             exclude: glob_set([&top.exclude], &document)?,
             output: top.output.map(Spanned::into_inner),
-            packages: [("package".to_owned(), root.into())].into_iter().chain(packages).collect(),
+            packages: packages.collect(),
             layer,
             groups: groups.collect::<Result<_, _>>()?,
             group_sources,
@@ -162,6 +161,72 @@ impl Project {
             document,
             ..Self::default()
         })
+    }
+
+    // The paths below are relative to the folder.
+
+    pub fn excludes(&self, path: &Path) -> bool {
+        self.exclude.set.is_match(self.prefix.join(path))
+    }
+
+    pub fn lists(&self, path: &Path) -> bool {
+        self.sources.as_ref().is_none_or(|sources| sources.set.is_match(self.prefix.join(path)))
+    }
+
+    /// A group that names a stage makes shaders of the files that it lists, whatever their names.
+    pub fn gives_stage(&self, path: &Path) -> bool {
+        self.gives_any_stage() && self.groups_of(path).iter().any(|&group| self.groups[group].layer.stage.is_some())
+    }
+
+    pub fn gives_any_stage(&self) -> bool {
+        self.groups.iter().any(|group| group.layer.stage.is_some())
+    }
+
+    pub fn groups_of(&self, path: &Path) -> Vec<usize> {
+        let Patterns { set, places } = &self.group_sources;
+        let mut groups: Vec<_> = set.matches(self.prefix.join(path)).iter().map(|glob| places[glob / 2].0).collect();
+        groups.dedup();
+        groups
+    }
+
+    /// A notice for each pattern that matches none of `files`.
+    pub fn unmatched_patterns(&self, files: &[PathBuf]) -> Vec<String> {
+        // Part of a project need not match them all.
+        let sets = self.sources.iter().chain([&self.group_sources]).filter(|_| self.prefix.as_os_str().is_empty());
+        let notice = "this pattern of `sources` matches no shader, or only ones that are left out";
+        sets.flat_map(|set| set.unmatched(files)).map(|span| self.document.error(span, notice).to_string()).collect()
+    }
+
+    /// The options of a shader in these groups, before its variant's and the flags.
+    pub fn stack(&self, groups: &[usize], spec: &BuildSpec) -> Stack {
+        let mut stack = Stack::new(!spec.settings.skips_validation).with(&self.layer);
+        let root = WirePath::from(&self.root);
+        stack.recipe.quotable = spec.flags.include.iter().chain([&root]).cloned().collect();
+        stack.recipe.packages = [("package".to_owned(), root)].into_iter().chain(self.packages.clone()).collect();
+        groups.iter().fold(stack, |stack, &group| stack.with(&self.groups[group].layer))
+    }
+
+    /// Refuses more variants than `limit` among all `groups`, without making any.
+    pub fn check_variant_count<'a>(&self, groups: impl Iterator<Item = &'a usize>, limit: u64) -> Result<(), Error> {
+        let count =
+            |group: &Group| group.matrix.as_ref().map_or(0, Matrix::size).saturating_add(group.named.len() as u64);
+        let total = groups.map(|&group| count(&self.groups[group])).fold(0, u64::saturating_add);
+        if total <= limit {
+            return Ok(());
+        }
+        let more = if total == u64::MAX { " or more" } else { "" };
+        let reason = format!("the groups declare {total}{more} variants, over the limit of {limit}");
+        Err(Error::new(&self.document.path, reason).with_help("split the matrix, or raise SHADERD_MAX_VARIANTS"))
+    }
+
+    /// Those of a shader in these groups. Where they declare none, the shader as it is.
+    pub fn variants(&self, groups: &[usize]) -> Vec<Variant> {
+        let groups = || groups.iter().map(|&group| &self.groups[group]);
+        if groups().all(|group| group.matrix.is_none() && group.named.is_empty()) {
+            return vec![Variant::default()];
+        }
+        let named = groups().flat_map(|group| group.named.clone());
+        groups().flat_map(|group| &group.matrix).flat_map(Matrix::expand).chain(named).collect()
     }
 }
 

@@ -5,7 +5,8 @@
 use crate::document::{Document, Error};
 use crate::layer::Scalar;
 use serde::Deserialize;
-use shaderd_protocol::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings, os};
+use shaderd_platform::{DaemonPaths, fallback_cache_dir};
+use shaderd_protocol::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings, VERSION};
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -38,8 +39,6 @@ pub struct Settings {
     pub idle_exit: Duration,
     /// `SHADERD_VALIDATE`, which outranks a project's own choice.
     pub validate_by_environment: Option<bool>,
-    /// The choice where neither the environment nor a project makes one.
-    pub validate_by_default: bool,
     /// The file to which the drop-ins add each command.
     pub record: Option<PathBuf>,
     pub request: RequestSettings,
@@ -60,22 +59,23 @@ impl Settings {
             message_bytes: source.get("max-message-size", size)?.unwrap_or(defaults.message_bytes),
             entry_bytes: source.get("max-entry-size", size)?.unwrap_or(defaults.entry_bytes),
         };
+        let validate = source.get("validate", switch)?;
+        let validate_by_environment = validate.filter(|_| source.variables.contains_key("validate"));
         let request = RequestSettings {
             limits,
             search_path: env::var_os("PATH").unwrap_or_default().into(),
             tools: source.tools()?,
             remote: source.remote()?,
+            skips_validation: validate == Some(false) && validate_by_environment.is_none(),
             workers: source.get("jobs", count)?,
             cache_bytes: source.get("cache-size", size)?,
         };
         let cache_dir = source.path("cache-dir").or_else(|| Some(dirs::cache_dir()?.join("shaderd")));
-        let cache_dir = cache_dir.unwrap_or_else(|| format!("/tmp/shaderd-{}", os::user_id()).into());
-        let validate = source.get("validate", switch)?;
+        let cache_dir = cache_dir.unwrap_or_else(fallback_cache_dir);
         Ok(Self {
             cache_dir: std::path::absolute(&cache_dir).map_err(|error| Error::new(&cache_dir, error))?,
             idle_exit: source.get("idle-exit", seconds)?.unwrap_or(Duration::from_secs(1800)),
-            validate_by_environment: validate.filter(|_| source.variables.contains_key("validate")),
-            validate_by_default: validate.unwrap_or(true),
+            validate_by_environment,
             record: source.path("record"),
             request,
         })
@@ -83,7 +83,12 @@ impl Settings {
 
     /// Whether to validate where no project has a say.
     pub fn validate(&self) -> bool {
-        self.validate_by_environment.unwrap_or(self.validate_by_default)
+        self.validate_by_environment.unwrap_or(!self.request.skips_validation)
+    }
+
+    /// `identity` is the compiler's.
+    pub fn daemon_paths(&self, identity: &str) -> DaemonPaths {
+        DaemonPaths::new(&self.cache_dir, format!("{identity}-{VERSION}"))
     }
 }
 

@@ -1,14 +1,15 @@
 //! The `shaderd` program: the daemon, and the workers that it starts.
+//!
+//! Imports point one way: `server`, `watch`, `engine`, `pool`.
 
-mod counters;
 mod engine;
-mod job;
 mod log;
 mod pool;
-mod projects;
 mod server;
+mod threads;
 mod tools;
 mod watch;
+mod worker;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -38,9 +39,9 @@ pub struct Arguments {
 pub fn main(identity: &'static str) -> ExitCode {
     let arguments = Arguments::parse();
     let result = match arguments {
-        Arguments { worker: true, .. } => pool::worker::run().map(|()| ExitCode::SUCCESS),
+        Arguments { worker: true, .. } => worker::run().map(|()| ExitCode::SUCCESS),
         Arguments { library_version: Some(path), .. } => {
-            pool::worker::print_library_version(&path).map(|()| ExitCode::SUCCESS)
+            worker::print_library_version(&path).map(|()| ExitCode::SUCCESS)
         }
         Arguments { on_demand: true, .. } => server::run(server::Start::OnDemand, identity),
         Arguments { one_off: true, .. } => server::run(server::Start::OneOff, identity),

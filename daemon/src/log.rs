@@ -25,8 +25,5 @@ fn write(priority: u8, message: impl Display) {
 
 /// Starts the log file afresh once it is large.
 pub fn cap_file() {
-    let stderr = std::io::stderr();
-    if rustix::fs::fstat(&stderr).is_ok_and(|file| file.st_size as u64 > MAX_FILE_BYTES) {
-        let _ = rustix::fs::ftruncate(&stderr, 0);
-    }
+    shaderd_platform::files::cap_standard_error(MAX_FILE_BYTES);
 }

@@ -6,11 +6,12 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use shaderd_cache::{Key, KeyBuilder};
 use shaderd_compiler::{Release, Tool};
-use shaderd_protocol::{Pin, RequestSettings, WirePath, os};
+use shaderd_platform::files::{FileStamp, file_stamp, has_trusted_owner};
+use shaderd_platform::process::OWN_PROGRAM;
+use shaderd_protocol::{Pin, RequestSettings, WirePath};
 use std::collections::HashMap;
 use std::env::consts::{ARCH, DLL_EXTENSION};
-use std::fs::{File, Metadata};
-use std::os::unix::fs::MetadataExt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -37,9 +38,6 @@ pub struct Installed {
 
 /// `Err` says why the pinned one cannot be had.
 pub type Choice = Result<Option<Installed>, String>;
-
-/// Device, inode and change time, which no one can set back.
-type FileStamp = (u64, u64, i64, i64);
 
 enum Verdict {
     Works(Release, Key),
@@ -82,9 +80,8 @@ impl ToolFinder {
     fn examine(&self, path: PathBuf) -> Option<Installed> {
         let is_library = path.file_name()?.as_encoded_bytes().starts_with(LIBRARY.as_bytes());
         let core = is_library.then(|| path.with_file_name(CORE_LIBRARY).with_extension(DLL_EXTENSION));
-        let stamp = |file: Metadata| (file.dev(), file.ino(), file.ctime(), file.ctime_nsec());
-        let mut stamps = vec![stamp(path.metadata().ok().filter(Metadata::is_file)?)];
-        stamps.extend(core.as_ref().and_then(|core| core.metadata().ok()).map(stamp));
+        let mut stamps = vec![file_stamp(&path)?];
+        stamps.extend(core.as_deref().and_then(file_stamp));
 
         // Held throughout, so that the first jobs of a build ask once between them.
         let mut verdicts = self.verdicts.lock();
@@ -156,14 +153,12 @@ fn libraries_beside(programs: &Path) -> Vec<PathBuf> {
         .chain(folders)
         .map(|folder| folder.join(LIBRARY).with_extension(DLL_EXTENSION));
     // With /tmp/bin on PATH, anyone could make a /tmp/lib.
-    let owner = |path: &Path| path.symlink_metadata().map(|file| file.uid()).ok();
-    let is_trusted = |user| user == 0 || user == os::user_id() || Some(user) == owner(programs);
-    libraries.filter(|library| owner(library).is_some_and(is_trusted)).collect()
+    libraries.filter(|library| has_trusted_owner(library, programs)).collect()
 }
 
 /// `Ok(None)` if it fails or hangs. A library is tried in a process of its own, since loading it runs its code.
 fn ask_version(path: &Path, is_library: bool) -> std::io::Result<Option<String>> {
-    let mut command = Command::new(if is_library { os::OWN_PROGRAM.as_ref() } else { path });
+    let mut command = Command::new(if is_library { OWN_PROGRAM.as_ref() } else { path });
     match is_library {
         true => command.arg("--library-version").arg(path),
         false => command.arg("--version"),

@@ -14,6 +14,9 @@ pub struct Recipe {
     pub packages: BTreeMap<String, WirePath>,
     /// The folder that paths are spelled from, in place of the request's. It need not exist.
     pub folder: Option<WirePath>,
+    /// The project and the user's include folders, outside which messages quote only shaders and headers.
+    /// Empty for a drop-in, which quotes what the real compiler would.
+    pub quotable: Vec<WirePath>,
 }
 
 impl Recipe {

@@ -4,23 +4,22 @@
 //! [`GREETING`] and then framed [`Request`]s. Any program may instead send one line of JSON, a
 //! [`watch::Subscription`], and read lines of JSON from then on.
 
-mod flags;
 pub mod frame;
 mod job;
 mod messages;
-pub mod os;
 mod path;
 mod settings;
+mod spec;
 pub mod watch;
 
 pub use blake3::Hash;
-pub use flags::Flags;
 pub use job::{Job, JobResult, Message, Outcome, Output, Recipe, Tier};
 pub use messages::*;
 pub use path::WirePath;
 pub use serde_bytes::ByteBuf;
 pub use settings::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings};
 pub use shaderd_model::{self as model, Change, Diff};
+pub use spec::{BuildSpec, Flags};
 
 /// Raised with any change to the framed messages. It is part of the socket's name.
 pub const VERSION: u8 = 2;

@@ -1,7 +1,8 @@
 //! Requests and their replies. Each request gets one reply unless it says otherwise.
 
-use crate::{ByteBuf, Diff, Flags, Job, JobResult, Message, RequestSettings, WirePath};
+use crate::{BuildSpec, ByteBuf, Diff, Job, JobResult, Message, RequestSettings, WirePath};
 use serde::{Deserialize, Serialize};
+use shaderd_platform::files::FileId;
 
 /// The most of a bundle that one message carries.
 pub const CHUNK_BYTES: usize = 256 << 10;
@@ -29,6 +30,8 @@ pub enum Request {
     /// Waits until what this connection's jobs made is in the shared store and on disk.
     FinishUploads,
     Projects(ProjectRequest),
+    /// [`Reply::Event`]s follow until the connection ends. The id is the folder's, as the client sees it.
+    Watch(Box<BuildSpec>, Option<FileId>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -55,22 +58,10 @@ pub enum CacheRequest {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ProjectRequest {
-    Add(Box<Project>),
+    /// With the folder's real path, by which it is known.
+    Add(WirePath, Box<BuildSpec>),
     Remove(WirePath),
     List,
-}
-
-/// A folder that the daemon keeps warm.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Project {
-    pub folder: WirePath,
-    /// Where builds run, and how they spell the folder from there, which debug information holds.
-    pub working_dir: WirePath,
-    pub spelled: WirePath,
-    pub flags: Flags,
-    pub search_path: WirePath,
-    #[serde(default)]
-    pub tools: crate::ToolSettings,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -90,6 +81,10 @@ pub enum Reply {
     Refused(String),
     /// The daemon is of another version than the client.
     OtherVersion,
+    /// The JSON of a [`watch::Event`](crate::watch::Event).
+    Event(String),
+    /// The daemon sees another folder than the client at that path, as from outside a container.
+    OtherFiles,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

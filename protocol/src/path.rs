@@ -1,6 +1,5 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use shaderd_platform::files::os_str;
 use std::path::{Path, PathBuf};
 
 /// A path that need not be UTF-8: its bytes in frames, and the nearest text in JSON.
@@ -26,7 +25,7 @@ impl Serialize for WirePath {
         if serializer.is_human_readable() {
             serializer.serialize_str(&self.0.to_string_lossy())
         } else {
-            serializer.serialize_bytes(self.0.as_os_str().as_bytes())
+            serializer.serialize_bytes(self.0.as_os_str().as_encoded_bytes())
         }
     }
 }
@@ -36,6 +35,6 @@ impl<'de> Deserialize<'de> for WirePath {
         if deserializer.is_human_readable() {
             return String::deserialize(deserializer).map(Self::from);
         }
-        serde_bytes::deserialize::<Vec<u8>, D>(deserializer).map(|bytes| OsString::from_vec(bytes).into())
+        <&[u8]>::deserialize(deserializer).map(|bytes| os_str(bytes).into())
     }
 }

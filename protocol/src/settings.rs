@@ -10,6 +10,8 @@ pub struct RequestSettings {
     pub search_path: WirePath,
     pub tools: ToolSettings,
     pub remote: Option<RemoteSettings>,
+    /// `validate = false` in the settings file, which a project outranks.
+    pub skips_validation: bool,
     /// These two belong to the daemon as a whole: the last request that names one sets it.
     pub workers: Option<usize>,
     pub cache_bytes: Option<u64>,

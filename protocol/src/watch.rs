@@ -1,6 +1,8 @@
-//! The subscription, in lines of JSON. `docs/watching.md` describes it for other languages.
+//! The events of every build, and the subscription to a watch's, in lines of JSON.
+//!
+//! `docs/watching.md` describes it for other languages.
 
-use crate::{Change, Flags, Limits, Message, WirePath};
+use crate::{Change, Flags, Message, WirePath};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use shaderd_model::{Caveats, Emit};
@@ -24,13 +26,6 @@ pub struct Subscription {
     pub flags: Flags,
     #[serde(default)]
     pub search_path: WirePath,
-    #[serde(default)]
-    pub tools: crate::ToolSettings,
-    #[serde(default)]
-    pub limits: Limits,
-    /// The device and inode of the folder as the subscriber sees it. A daemon that sees another refuses.
-    #[serde(default)]
-    pub folder_id: Option<(u64, u64)>,
 }
 
 /// One line. The variant is the `event` field.
@@ -39,7 +34,7 @@ pub struct Subscription {
 pub enum Event {
     Built(Built),
     Failed(Failed),
-    /// The shader's errors are mended.
+    /// The shader's errors no longer stand.
     Recovered(Shader),
     Removed(Removed),
     Summary(Summary),
@@ -51,6 +46,23 @@ pub enum Event {
 }
 
 impl Event {
+    pub fn notice(message: impl ToString) -> Self {
+        Self::Notice(Notice { message: message.to_string() })
+    }
+
+    pub fn failed(Shader { source, variant }: Shader, diagnostics: Vec<Message>) -> Self {
+        Self::Failed(Failed { source, variant, diagnostics })
+    }
+
+    pub fn removed(Shader { source, variant }: Shader, output: impl Into<WirePath>) -> Self {
+        Self::Removed(Removed { source, variant, output: output.into() })
+    }
+
+    /// The shader of a `failed` event.
+    pub fn failing(&self) -> Option<Shader> {
+        if let Self::Failed(failed) = self { Some(Shader::new(&*failed.source, &failed.variant)) } else { None }
+    }
+
     /// `Ok(None)` for an event that a later version added.
     pub fn parse(line: &str) -> serde_json::Result<Option<Self>> {
         // Serde's own tagged enums buffer their fields, which raw JSON does not survive.
@@ -72,12 +84,41 @@ impl Event {
     }
 }
 
+/// What one save did. Apply it whole, so that the stages of a pipeline swap together.
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub events: Vec<Event>,
+    /// With `snapshot` set, the events list every shader. That is so for the first batch, and after a reconnection.
+    pub summary: Summary,
+}
+
+impl Batch {
+    pub fn built(&self) -> impl Iterator<Item = &Built> {
+        self.events.iter().filter_map(|event| if let Event::Built(built) = event { Some(built) } else { None })
+    }
+
+    /// Adds the next event of a stream. A summary ends the batch, which is then given back.
+    pub fn gather(&mut self, event: Event) -> Option<Self> {
+        match event {
+            Event::Summary(summary) => return Some(Self { summary, ..std::mem::take(self) }),
+            other => self.events.push(other),
+        }
+        None
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Shader {
     /// Relative to the watched folder.
     pub source: WirePath,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub variant: String,
+}
+
+impl Shader {
+    pub fn new(source: impl Into<WirePath>, variant: &str) -> Self {
+        Self { source: source.into(), variant: variant.to_owned() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,6 +142,9 @@ pub struct Built {
     pub caveats: Caveats,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reflection: Option<Box<RawValue>>,
+    /// Its key in the manifest.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reflection_key: String,
     /// Base64 in JSON.
     #[serde(default, skip_serializing_if = "Vec::is_empty", with = "base64_text")]
     pub bytes: Vec<u8>,

@@ -29,40 +29,30 @@ pub enum BundleError {
     Io(#[from] io::Error),
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Exported {
-    pub entries: u64,
-    pub unpacked_bytes: u64,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Imported {
-    Merged {
-        entries: u64,
-        /// How many of them the store did not have.
-        new: u64,
-    },
+    /// This many entries.
+    Merged(u64),
     /// The bundle is sound but was made under this other identity, so nothing in it could be used.
     OtherIdentity(String),
 }
 
 impl Store {
     /// Writes the entries under `keys`, or all of them. Equal entries give equal bytes, whatever their history.
-    /// Keys that are absent, private or local are left out.
-    pub fn export(&self, writer: impl Write, keys: Option<&[Key]>) -> io::Result<Exported> {
+    /// Keys that are absent, private or local are left out. Gives the number written.
+    pub fn export(&self, writer: impl Write, keys: Option<&[Key]>) -> io::Result<u64> {
         let entries: Box<dyn Iterator<Item = Entry>> = match keys {
             Some(keys) => Box::new(BTreeSet::from_iter(keys).into_iter().filter_map(|key| self.entry(key))),
             None => Box::new(self.travelling_entries()?),
         };
         let mut encoder = Encoder::new(writer, self.identity())?;
-        let mut exported = Exported::default();
+        let mut exported = 0;
         for mut entry in entries.filter(|entry| entry.kind.travels()) {
             if entry.kind == Kind::Set {
                 entry.bytes = entry::encode_set(BTreeSet::from_iter(entry::members(&entry.bytes)).into_iter());
             }
             encoder.push(&entry)?;
-            exported.entries += 1;
-            exported.unpacked_bytes += entry.bytes.len() as u64;
+            exported += 1;
         }
         encoder.finish()?.flush()?;
         Ok(exported)
@@ -84,12 +74,12 @@ impl Store {
     /// Merges while it reads, so the caller must know the bytes to be sound.
     pub(crate) fn merge_bundle(&self, reader: impl Read) -> Result<Imported, BundleError> {
         let mut decoder = Decoder::new(reader, self.entry_limit())?;
-        let (mut entries, mut new) = (0, 0);
+        let mut entries = 0;
         while let Some(entry) = decoder.next_entry()? {
             entries += 1;
-            new += u64::from(self.merge(entry));
+            self.merge(entry);
         }
-        Ok(Imported::Merged { entries, new })
+        Ok(Imported::Merged(entries))
     }
 }
 

@@ -64,11 +64,6 @@ impl Remote {
         self.after_listing(move |remote, _| remote.complete(key, id, Vec::new(), Box::new(done)));
     }
 
-    /// Starts on what [`Remote::list`] will need for `keys`.
-    pub fn prefetch(self: &Arc<Self>, keys: &[Key]) {
-        keys.iter().for_each(|key| self.list(*key, drop));
-    }
-
     /// Makes the next look-up or upload see all that has been stored by now. Sends nothing itself.
     pub fn refresh(&self) {
         self.downloads.lock().refreshed_at = Some(Instant::now());

@@ -71,7 +71,6 @@ impl Link {
     }
 
     pub fn report_unusable(&self, error: RemoteError) {
-        self.count(Traffic { failures: 1, ..Traffic::default() });
         self.health.lock().sent_unusable(error);
     }
 
@@ -93,7 +92,7 @@ impl Link {
             Err(RemoteError::Unreachable(_) | RemoteError::Server(_)) => attempt(),
             result => result,
         };
-        self.count(Traffic { requests: 1, failures: result.is_err().into(), ..Traffic::default() });
+        self.count(Traffic { requests: 1, ..Traffic::default() });
         self.health.lock().ended(access, result.as_ref().err());
         result
     }

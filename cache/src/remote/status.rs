@@ -36,7 +36,6 @@ impl std::fmt::Display for RemoteState {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Traffic {
     pub requests: u64,
-    pub failures: u64,
     pub bytes_downloaded: u64,
     pub bytes_uploaded: u64,
 }
@@ -44,7 +43,6 @@ pub struct Traffic {
 impl std::ops::AddAssign for Traffic {
     fn add_assign(&mut self, other: Self) {
         self.requests += other.requests;
-        self.failures += other.failures;
         self.bytes_downloaded += other.bytes_downloaded;
         self.bytes_uploaded += other.bytes_uploaded;
     }

@@ -2,8 +2,9 @@
 //!
 //! Only keys wait here. The bytes are read from the local store when their batch is packed.
 
+use crossbeam::channel;
 use std::collections::HashSet;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{io, mem};
 
@@ -36,7 +37,7 @@ pub struct Uploads {
     /// Results given up on since the last flush.
     dropped: u64,
     /// Each is told how the next round went.
-    flushes: Vec<mpsc::Sender<Result<(), RemoteError>>>,
+    flushes: Vec<channel::Sender<Result<(), RemoteError>>>,
     running: bool,
 }
 
@@ -68,8 +69,8 @@ impl Remote {
         self.start_flush().recv_timeout(deadline).unwrap_or(Err(RemoteError::TimedOut))
     }
 
-    pub(super) fn start_flush(self: &Arc<Self>) -> mpsc::Receiver<Result<(), RemoteError>> {
-        let (reply, result) = mpsc::channel();
+    pub(super) fn start_flush(self: &Arc<Self>) -> channel::Receiver<Result<(), RemoteError>> {
+        let (reply, result) = channel::bounded(1);
         let mut uploads = self.uploads.lock();
         uploads.flushes.push(reply);
         self.flush_wanted.notify_one();
@@ -122,7 +123,7 @@ impl Remote {
         if round.is_empty() {
             return Ok(());
         }
-        let (reply, listed) = mpsc::channel();
+        let (reply, listed) = channel::bounded(1);
         self.after_listing(move |_, result| drop(reply.send(result)));
         listed.recv().unwrap_or(Err(RemoteError::TimedOut))?;
         self.notice_losses(round.iter().map(|upload| (&upload.key, upload.id)))?;

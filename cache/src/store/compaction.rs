@@ -8,15 +8,6 @@ use std::ops::Range;
 use super::index::{self, Index, Location, ShortKey};
 use super::{Shared, disk, folder};
 
-/// What an eviction or a clearing removed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Freed {
-    pub entries_removed: u64,
-    pub entries_kept: u64,
-    pub bytes_before: u64,
-    pub bytes_after: u64,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Keep {
     All,
@@ -28,19 +19,20 @@ pub enum Keep {
 pub fn make_room(shared: &Shared) -> Keep {
     // Compaction itself needs room for a second index.
     let limit = shared.cap() / 10 * 9;
-    if folder::disk_bytes(&shared.stores) <= limit {
+    if folder::stores_bytes(&shared.stores) <= limit {
         return Keep::All;
     }
     folder::remove_abandoned(&shared.stores, &shared.dir, limit);
     let own = folder::disk_bytes(&shared.dir);
-    let others = folder::disk_bytes(&shared.stores).saturating_sub(own);
+    let others = folder::stores_bytes(&shared.stores).saturating_sub(own);
     // A store that another process holds cannot starve ours; it shrinks when that process next writes.
     let share = limit.saturating_sub(others).max(limit / 4);
     if own <= share { Keep::All } else { Keep::Recent(share / 4 * 3) }
 }
 
-pub fn compact(shared: &Shared, keep: Keep) -> io::Result<Freed> {
-    let mut freed = Freed { bytes_before: folder::disk_bytes(&shared.stores), ..Freed::default() };
+/// Gives the number of entries removed.
+pub fn compact(shared: &Shared, keep: Keep) -> io::Result<u64> {
+    let (mut kept, mut removed) = (0, 0);
     let disk = shared.disk()?;
     disk.log.start_segment()?;
     let segments = disk.log.ended_segments()?;
@@ -52,9 +44,9 @@ pub fn compact(shared: &Shared, keep: Keep) -> io::Result<Freed> {
         match home(&location) {
             Some(segment) => {
                 live_bytes[segment] += u64::from(location.length);
-                freed.entries_kept += 1;
+                kept += 1;
             }
-            None => freed.entries_removed += 1,
+            None => removed += 1,
         }
         Ok(())
     })?;
@@ -62,7 +54,7 @@ pub fn compact(shared: &Shared, keep: Keep) -> io::Result<Freed> {
     for (segment, _) in segments.iter().zip(&live_bytes).filter(|(_, live)| **live == 0) {
         disk.log.remove_segment(segment.start)?;
     }
-    folder::require_space(&disk.dir, freed.entries_kept * index::BYTES_PER_ENTRY)?;
+    folder::require_space(&disk.dir, kept * index::BYTES_PER_ENTRY)?;
 
     let is_sparse = |i: usize| live_bytes[i] > 0 && live_bytes[i] < (segments[i].end - segments[i].start) / 10 * 9;
     let mut movers: BTreeMap<usize, Vec<ShortKey>> = BTreeMap::new();
@@ -91,7 +83,7 @@ pub fn compact(shared: &Shared, keep: Keep) -> io::Result<Freed> {
         }
         disk.log.remove_segment(segments[segment].start)?;
     }
-    Ok(Freed { bytes_after: folder::disk_bytes(&shared.stores), ..freed })
+    Ok(removed)
 }
 
 fn segment_of(segments: &[Range<u64>], location: &Location) -> Option<usize> {

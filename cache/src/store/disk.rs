@@ -100,8 +100,7 @@ pub fn remove_entries(dir: &Path) -> io::Result<()> {
 
 pub fn remove_indexes(dir: &Path, except: Option<u64>) -> io::Result<()> {
     let kept = except.map(|generation| index_dir(dir, generation));
-    let is_index = |path: &PathBuf| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"index-"));
-    let indexes = folder::children(dir).into_iter().filter(is_index);
+    let indexes = folder::children(dir).into_iter().filter(|path| folder::is_index(path));
     indexes.filter(|index| Some(index) != kept.as_ref()).try_for_each(|index| folder::remove(&index))
 }
 

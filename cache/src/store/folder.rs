@@ -1,9 +1,10 @@
 //! The folders below `stores`: who holds them, and how much disk they take.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+
+use shaderd_platform::files::{allocated_bytes, create_private_dir, file_id, free_bytes, id_of};
 
 /// Proof that this process alone uses a store's folder.
 pub struct Lock {
@@ -14,7 +15,7 @@ pub struct Lock {
 impl Lock {
     /// Creates `dir` if need be. Fails with [`ErrorKind::WouldBlock`] if it is held.
     pub fn take(dir: &Path) -> io::Result<Self> {
-        DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
+        create_private_dir(dir)?;
         let path = dir.join("lock");
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
         match file.try_lock() {
@@ -26,7 +27,7 @@ impl Lock {
 
     /// False once the folder has been deleted or replaced.
     pub fn is_current(&self) -> bool {
-        matches!((self.file.metadata(), fs::metadata(&self.path)), (Ok(held), Ok(named)) if held.ino() == named.ino())
+        self.file.metadata().is_ok_and(|held| Some(id_of(&held)) == file_id(&self.path))
     }
 }
 
@@ -47,7 +48,7 @@ pub fn children(dir: &Path) -> Vec<PathBuf> {
 pub fn disk_bytes(path: &Path) -> u64 {
     let Ok(metadata) = fs::symlink_metadata(path) else { return 0 };
     let below = if metadata.is_dir() { children(path).iter().map(|child| disk_bytes(child)).sum() } else { 0 };
-    metadata.blocks() * 512 + below
+    allocated_bytes(&metadata) + below
 }
 
 /// Removes a file or a whole folder, if it is there.
@@ -70,25 +71,40 @@ pub fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Refuses to write `bytes` to a nearly full disk, because sled can hang once one of its writes has failed.
 pub fn require_space(dir: &Path, bytes: u64) -> io::Result<()> {
     const RESERVE: u64 = 2 << 20;
-    match rustix::fs::statvfs(dir) {
-        Ok(disk) if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < bytes + RESERVE => {
-            Err(io::Error::new(ErrorKind::StorageFull, "its disk is full"))
-        }
-        _ => Ok(()),
-    }
+    let is_full = free_bytes(dir).is_some_and(|free| free < bytes + RESERVE);
+    if is_full { Err(io::Error::new(ErrorKind::StorageFull, "its disk is full")) } else { Ok(()) }
+}
+
+/// The rest of a name that is `prefix` and a number at first.
+fn after_number<'a>(path: &'a Path, prefix: &str) -> Option<&'a str> {
+    let numbered = path.file_name()?.to_str()?.strip_prefix(prefix)?;
+    Some(numbered.trim_start_matches(|c: char| c.is_ascii_digit())).filter(|rest| rest.len() < numbered.len())
+}
+
+pub fn is_index(path: &Path) -> bool {
+    after_number(path, "index-") == Some("")
+}
+
+/// Those below `stores` that shaderd made. The user may keep others there.
+fn own_stores(stores: &Path) -> Vec<PathBuf> {
+    let is_named = |dir: &Path| after_number(dir, "v").is_some_and(|rest| rest.starts_with('-'));
+    let has_lock = |dir: &Path| fs::metadata(dir.join("lock")).is_ok_and(|lock| lock.is_file() && lock.len() == 0);
+    children(stores).into_iter().filter(|dir| is_named(dir) && !dir.is_symlink() && has_lock(dir)).collect()
+}
+
+pub fn stores_bytes(stores: &Path) -> u64 {
+    own_stores(stores).iter().map(|store| disk_bytes(store)).sum()
 }
 
 /// Removes stores beside `own` that no process holds, longest unused first, until all fit in `limit` bytes.
 pub fn remove_abandoned(stores: &Path, own: &Path, limit: u64) {
-    let mut others = children(stores);
-    others.retain(|other| other != own && other.is_dir() && !other.is_symlink());
+    let mut others = own_stores(stores);
     others.sort_by_cached_key(|other| fs::metadata(other.join("state")).and_then(|state| state.modified()).ok());
-    for other in others {
-        if disk_bytes(stores) > limit
-            && let Ok(_held) = Lock::take(&other)
-        {
-            // One that cannot be removed keeps counting toward the cap.
-            let _ = remove(&other);
-        }
+    for other in others.iter().filter(|other| *other != own && stores_bytes(stores) > limit) {
+        let Ok(_held) = Lock::take(other) else { continue };
+        let indexes = children(other).into_iter().filter(|path| is_index(path));
+        let mut parts = indexes.chain(["state", "log", "local", "lock"].map(|name| other.join(name)));
+        // One that cannot be removed keeps counting toward the cap.
+        let _ = parts.try_for_each(|part| remove(&part)).and_then(|()| fs::remove_dir(other));
     }
 }

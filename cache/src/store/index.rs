@@ -12,8 +12,8 @@ use std::pin::pin;
 use std::task::{Context, Waker};
 
 use parking_lot::Mutex;
+use shaderd_platform::process::with_lax_timers;
 
-use super::timer_slack::with_lax_timers;
 use crate::Key;
 use crate::entry::Kind;
 
@@ -91,6 +91,7 @@ impl Index {
             .flush_every_ms(None)
             .cache_capacity(2 << 20)
             .segment_size(128 << 10);
+        // Sled starts seven threads that never end, and each wakes every second to find no work.
         let db = with_lax_timers(|| guarded(|| config.open().inspect(start_threads)))?;
         let recent = Recent { locations: HashMap::new(), complete: !db.was_recovered(), look_ups_in_sled: 0 };
         Ok(Self { db, recent: Mutex::new(recent) })

@@ -10,23 +10,22 @@ mod index;
 mod log;
 mod queue;
 mod record;
-mod timer_slack;
 mod transfer;
 mod upkeep;
 mod writer;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fs, io, iter, thread};
 
+use crossbeam::channel::{self, Receiver, RecvTimeoutError};
 use parking_lot::{Condvar, MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
 
 use crate::Key;
 use crate::entry::{self, Entry, Kind};
-pub use compaction::Freed;
 use disk::Disk;
 use index::Location;
 use queue::Queue;
@@ -36,7 +35,7 @@ use writer::Writer;
 /// Part of the folder's name, so a new format starts a new store.
 const FORMAT: &str = "v1";
 /// The largest unpacked entry that a store takes, unless [`Store::set_entry_limit`] says otherwise.
-pub const DEFAULT_ENTRY_LIMIT: u64 = 64 << 20;
+const DEFAULT_ENTRY_LIMIT: u64 = 64 << 20;
 /// Below this, the store's own files would fill the cap and every write would evict.
 const SMALLEST_CAP: u64 = 256 << 10;
 /// Local values are never evicted, so larger ones are not kept.
@@ -52,7 +51,7 @@ pub struct Store {
     /// Makes reading, changing and writing back a set one step.
     set_update: Mutex<()>,
     /// Disconnects when the writer thread ends.
-    writer_ended: Mutex<mpsc::Receiver<()>>,
+    writer_ended: Receiver<()>,
 }
 
 /// What callers and the writer thread both see.
@@ -92,7 +91,7 @@ impl Store {
             index_damaged: AtomicBool::new(false),
             trouble: Mutex::new(None),
         });
-        let (alive, writer_ended) = mpsc::channel();
+        let (alive, writer_ended) = channel::bounded(0);
         let for_writer = shared.clone();
         let spawned = thread::Builder::new().name("cache-writer".into()).spawn(move || {
             Writer::run(for_writer);
@@ -108,16 +107,8 @@ impl Store {
             identity: identity.to_owned(),
             entry_limit: AtomicU64::new(DEFAULT_ENTRY_LIMIT),
             set_update: Mutex::new(()),
-            writer_ended: Mutex::new(writer_ended),
+            writer_ended,
         }
-    }
-
-    pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
-        self.read(key, Kind::Value)
-    }
-
-    pub fn put(&self, key: Key, value: &[u8]) {
-        self.write(key, Kind::Value, value.to_vec());
     }
 
     /// The values added under `key`, newest first.
@@ -147,7 +138,7 @@ impl Store {
         self.read(key, Kind::Private)
     }
 
-    /// Like [`Store::put`], but the value is never exported or shared.
+    /// The value is never exported or shared.
     pub fn put_private(&self, key: Key, value: &[u8]) {
         self.write(key, Kind::Private, value.to_vec());
     }
@@ -194,7 +185,7 @@ impl Store {
         queue.closed = true;
         self.shared.signal(&mut queue);
         drop(queue);
-        self.writer_ended.lock().recv_timeout(deadline) != Err(mpsc::RecvTimeoutError::Timeout)
+        self.writer_ended.recv_timeout(deadline) != Err(RecvTimeoutError::Timeout)
     }
 
     pub(crate) fn identity(&self) -> &str {
@@ -236,15 +227,13 @@ impl Store {
         }
     }
 
-    fn update_set(&self, key: Key, update: impl FnOnce(&[u8]) -> Vec<u8>) -> bool {
+    fn update_set(&self, key: Key, update: impl FnOnce(&[u8]) -> Vec<u8>) {
         let _alone = self.set_update.lock();
         let old = self.read(&key, Kind::Set).unwrap_or_default();
         let new = update(&old);
-        let changed = new != old;
-        if changed {
+        if new != old {
             self.write(key, Kind::Set, new);
         }
-        changed
     }
 
     fn write(&self, key: Key, kind: Kind, bytes: Vec<u8>) {

@@ -25,8 +25,8 @@ impl Store {
         Ok(entries.filter(|entry| entry.kind.travels()))
     }
 
-    /// Adds an entry from elsewhere without replacing a value of ours. False if it brought nothing new.
-    pub(crate) fn merge(&self, entry: Entry) -> bool {
+    /// Adds an entry from elsewhere without replacing a value of ours.
+    pub(crate) fn merge(&self, entry: Entry) {
         if entry.kind == Kind::Set {
             return self.update_set(entry.key, |ours| {
                 // Neither side can push out all of the other's values.
@@ -34,11 +34,9 @@ impl Store {
                 entry::encode_set(members(ours).take(SET_CAPACITY / 2).chain(news).chain(members(ours)))
             });
         }
-        let is_new = self.touch_kind(&entry.key) != Some(entry.kind);
-        if is_new {
+        if self.touch_kind(&entry.key) != Some(entry.kind) {
             self.write(entry.key, entry.kind, entry.bytes);
         }
-        is_new
     }
 
     /// Runs `write`, and fails unless all that it put has reached the disk.

@@ -2,10 +2,11 @@
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc;
 use std::time::Duration;
 
-use super::compaction::{self, Freed, Keep};
+use crossbeam::channel;
+
+use super::compaction::{self, Keep};
 use super::index::shorten;
 use super::writer::Writer;
 use super::{Store, disk, folder};
@@ -23,7 +24,11 @@ pub struct Verified {
 impl Store {
     /// The real blocks that the stores of all identities take.
     pub fn disk_bytes(&self) -> u64 {
-        folder::disk_bytes(&self.shared.stores)
+        folder::stores_bytes(&self.shared.stores)
+    }
+
+    pub fn cap(&self) -> u64 {
+        self.shared.cap.load(Relaxed)
     }
 
     /// Changes the cap. Any eviction follows in the background.
@@ -38,23 +43,22 @@ impl Store {
         self.run(Writer::flush)
     }
 
-    /// Removes abandoned stores and wasted space, and evicts if the cap is near.
-    pub fn gc(&self) -> io::Result<Freed> {
+    /// Removes abandoned stores and wasted space, and evicts if the cap is near. Gives the number evicted.
+    pub fn gc(&self) -> io::Result<u64> {
         self.shrink(|writer| writer.compact(compaction::make_room(&writer.shared)))
     }
 
     /// Removes abandoned stores, and every entry but those of [`Store::put_local`].
-    pub fn clear(&self) -> io::Result<Freed> {
+    pub fn clear(&self) -> io::Result<u64> {
         let clear = || self.shrink(|writer| writer.compact(Keep::Recent(0)));
         match clear() {
             // A store cannot be opened on a full disk, which is just when it needs clearing.
             Err(full) if full.kind() == io::ErrorKind::StorageFull => {
-                let bytes_before = self.disk_bytes();
                 folder::remove_abandoned(&self.shared.stores, &self.shared.dir, 0);
                 if let Ok(_held) = folder::Lock::take(&self.shared.dir) {
                     disk::remove_entries(&self.shared.dir)?;
                 }
-                Ok(Freed { bytes_before, ..clear()? })
+                clear()
             }
             result => result,
         }
@@ -77,11 +81,10 @@ impl Store {
         })
     }
 
-    fn shrink(&self, compact: fn(&mut Writer) -> io::Result<Freed>) -> io::Result<Freed> {
+    fn shrink(&self, compact: fn(&mut Writer) -> io::Result<u64>) -> io::Result<u64> {
         self.run(move |writer| {
-            let bytes_before = folder::disk_bytes(&writer.shared.stores);
             folder::remove_abandoned(&writer.shared.stores, &writer.shared.dir, 0);
-            Ok(Freed { bytes_before, ..compact(writer)? })
+            compact(writer)
         })
     }
 
@@ -95,8 +98,8 @@ impl Store {
     fn start<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Writer) -> io::Result<T> + Send + 'static,
-    ) -> mpsc::Receiver<io::Result<T>> {
-        let (reply, result) = mpsc::channel();
+    ) -> channel::Receiver<io::Result<T>> {
+        let (reply, result) = channel::bounded(1);
         let mut queue = self.shared.queue.lock();
         if !queue.closed {
             queue.tasks.push(Box::new(move |writer| drop(reply.send(writer.attempt(work)))));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::{Duration, Instant};
 
-use super::compaction::{self, Freed, Keep};
+use super::compaction::{self, Keep};
 use super::disk::Disk;
 use super::index::{self, Location, shorten};
 use super::queue::Change;
@@ -220,10 +220,10 @@ impl Writer {
         Ok(())
     }
 
-    pub fn compact(&mut self, keep: Keep) -> io::Result<Freed> {
-        let freed = compaction::compact(&self.shared, keep)?;
+    pub fn compact(&mut self, keep: Keep) -> io::Result<u64> {
+        let removed = compaction::compact(&self.shared, keep)?;
         self.lean_index_bytes = self.shared.disk()?.index_bytes();
         self.flush_at.get_or_insert_with(|| Instant::now() + FLUSH_AFTER);
-        Ok(freed)
+        Ok(removed)
     }
 }

@@ -12,7 +12,7 @@ fn export(store: &Store, keys: Option<&[Key]>) -> Vec<u8> {
 
 fn fill(store: &Store, numbers: impl Iterator<Item = u64>) {
     for number in numbers {
-        store.put(key(number), &noise(number, 150));
+        store.add(key(number), &noise(number, 150));
         store.add(key(100), &[number as u8]);
         store.put_blob(&noise(number, 50).repeat(40));
     }
@@ -30,14 +30,14 @@ fn imports_merge() {
     let cache = Cache::new();
     let store = cache.open();
     store.add(key(100), &[42]);
-    store.put(key(0), b"ours");
+    store.add(key(0), b"ours");
 
-    assert_eq!(store.import(&bundle_of_ten()[..]).unwrap(), Imported::Merged { entries: 21, new: 20 });
-    assert_eq!(store.import(&bundle_of_ten()[..]).unwrap(), Imported::Merged { entries: 21, new: 0 });
+    assert_eq!(store.import(&bundle_of_ten()[..]).unwrap(), Imported::Merged(21));
+    assert_eq!(store.import(&bundle_of_ten()[..]).unwrap(), Imported::Merged(21));
 
     assert_eq!(store.list(&key(100)).concat(), [42, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9]);
-    assert_eq!(store.get(&key(0)).unwrap(), b"ours");
-    assert_eq!(store.get(&key(1)).unwrap(), noise(1, 150));
+    assert_eq!(store.list(&key(0)), [b"ours".to_vec(), noise(0, 150)]);
+    assert_eq!(store.list(&key(1)), [noise(1, 150)]);
     assert!(store.get_blob(&Key::of_blob(&noise(9, 50).repeat(40))).is_some());
 }
 

@@ -13,14 +13,14 @@ fn value(number: u64) -> Vec<u8> {
 }
 
 fn fill(store: &Store) {
-    (0..ENTRIES).for_each(|number| store.put(key(number), &value(number)));
+    (0..ENTRIES).for_each(|number| store.put_private(key(number), &value(number)));
     store.put_local(key(ENTRIES), b"counters");
 }
 
 /// Fails on any wrong value.
 fn hits(store: &Store) -> u64 {
     assert!(store.get_local(&key(ENTRIES)).is_none_or(|found| found == b"counters"));
-    let found = (0..ENTRIES).filter_map(|number| Some((number, store.get(&key(number))?)));
+    let found = (0..ENTRIES).filter_map(|number| Some((number, store.get_private(&key(number))?)));
     found.inspect(|(number, found)| assert_eq!(*found, value(*number))).count() as u64
 }
 
@@ -102,7 +102,7 @@ fn without_a_folder_only_the_newest_values_stay_in_memory() {
     fs::write(cache.path().join("stores"), "a file in the way").unwrap();
     let store = cache.open();
 
-    (0..40).for_each(|number| store.put(key(number), &vec![0; 1 << 20]));
+    (0..40).for_each(|number| store.put_private(key(number), &vec![0; 1 << 20]));
 
     assert!(store.flush().is_err() && store.health().is_some());
     assert!(store.touch(&key(39)) && !store.touch(&key(0)));

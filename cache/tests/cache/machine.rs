@@ -28,7 +28,7 @@ impl Machine {
     pub fn warm(&self, shaders: Range<u64>, version: u8) -> Result<(), RemoteError> {
         for shader in shaders {
             let blob = self.store.put_blob(&module(shader, version));
-            self.store.put(key(!shader), b"tokens");
+            self.store.add(key(!shader), b"tokens");
             self.store.add(key(shader), &[version]);
             self.remote.upload(key(shader), &[version], &[blob, key(!shader)]);
         }
@@ -55,7 +55,7 @@ impl Machine {
         let check = |&shader: &u64| {
             let module = module(shader, version);
             assert_eq!(self.store.list(&key(shader))[0], [version]);
-            assert_eq!(self.store.get(&key(!shader)).unwrap(), b"tokens");
+            assert_eq!(self.store.list(&key(!shader)), [b"tokens"]);
             assert_eq!(self.store.get_blob(&Key::of_blob(&module)), Some(module));
         };
         hits.inspect(check).count()

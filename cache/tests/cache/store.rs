@@ -22,19 +22,19 @@ fn every_kind_is_readable_at_once_and_after_reopening() {
     let cache = Cache::new();
     let module = b"compressible ".repeat(1000);
     let store = cache.open();
-    store.put(key(1), b"replaced");
-    store.put(key(1), b"value");
+    store.put_private(key(1), b"replaced");
+    store.put_private(key(1), b"value");
     store.add(key(2), b"member");
     store.put_private(key(3), b"history");
     store.put_local(key(4), b"counters");
     let blob = store.put_blob(&module);
     let check = |store: &Store| {
-        assert_eq!(store.get(&key(1)).unwrap(), b"value");
+        assert_eq!(store.get_private(&key(1)).unwrap(), b"value");
         assert_eq!(store.list(&key(2)), [b"member"]);
         assert_eq!(store.get_private(&key(3)).unwrap(), b"history");
         assert_eq!(store.get_local(&key(4)).unwrap(), b"counters");
         assert_eq!(store.get_blob(&blake3::hash(&module).into()).unwrap(), module);
-        assert_eq!((store.get_blob(&key(1)), store.get(&key(3))), (None, None));
+        assert_eq!((store.get_blob(&key(1)), store.get_private(&key(2))), (None, None));
         assert!(store.touch(&blob) && !store.touch(&key(5)));
         assert_eq!(store.health(), None);
     };
@@ -75,8 +75,8 @@ fn quick_restarts_lose_nothing() {
     let cache = Cache::new();
     for run in 0..20 {
         let store = cache.open();
-        assert!((0..run).all(|earlier| store.get(&key(earlier)) == Some(noise(earlier, 100))), "run {run}");
-        store.put(key(run), &noise(run, 100));
+        assert!((0..run).all(|earlier| store.get_private(&key(earlier)) == Some(noise(earlier, 100))), "run {run}");
+        store.put_private(key(run), &noise(run, 100));
         assert!(store.close(NEVER));
     }
 }
@@ -84,10 +84,10 @@ fn quick_restarts_lose_nothing() {
 #[test]
 fn identities_do_not_share_entries() {
     let cache = Cache::new();
-    cache.open().put(key(0), b"value");
+    cache.open().put_private(key(0), b"value");
 
     for identity in ["two", "../../outside"] {
-        assert_eq!(Store::open(cache.path(), identity, ROOMY).get(&key(0)), None);
+        assert_eq!(Store::open(cache.path(), identity, ROOMY).get_private(&key(0)), None);
     }
     assert_eq!(cache.path().join("stores").read_dir().unwrap().count(), 3);
 }
@@ -106,13 +106,13 @@ fn an_entry_over_the_limit_is_not_kept() {
 fn a_large_build_finds_the_latest_of_everything_after_reopening() {
     let cache = Cache::new();
     let store = cache.open();
-    (0..3000).for_each(|number| store.put(key(number), b"old"));
+    (0..3000).for_each(|number| store.put_private(key(number), b"old"));
     drop(store);
 
     let store = cache.open();
-    store.put(key(2999), b"new");
+    store.put_private(key(2999), b"new");
     store.flush().unwrap();
 
-    assert!((0..2999).all(|number| store.get(&key(number)).unwrap() == b"old"));
-    assert_eq!((store.get(&key(2999)).unwrap(), store.get(&key(3000))), (b"new".to_vec(), None));
+    assert!((0..2999).all(|number| store.get_private(&key(number)).unwrap() == b"old"));
+    assert_eq!((store.get_private(&key(2999)).unwrap(), store.get_private(&key(3000))), (b"new".to_vec(), None));
 }

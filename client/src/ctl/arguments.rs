@@ -1,7 +1,7 @@
 //! The command line, and its help.
 
+use super::diagnostics::Format;
 use super::flags::CompileFlags;
-use super::report::Format;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 
@@ -164,6 +164,9 @@ pub struct Compile {
 
 #[derive(Args)]
 pub struct Reading {
+    /// One of the variants that shaderd.toml declares for the shader
+    #[arg(long, value_name = "NAME")]
+    pub variant: Option<String>,
     /// The source's language, where its name does not say
     #[arg(long)]
     pub language: Option<SourceLanguage>,
@@ -193,6 +196,9 @@ pub struct Diff {
 pub struct Explain {
     /// The shader. Give the flags that it was built with
     pub file: PathBuf,
+    /// Only this one of its variants
+    #[arg(long, value_name = "NAME")]
+    pub variant: Option<String>,
     #[command(flatten)]
     pub flags: CompileFlags,
 }

@@ -1,12 +1,11 @@
 //! `shaderctl cache`.
 
-use super::App;
+use super::app::App;
 use super::arguments::CacheVerb;
 use super::status::size;
-use crate::error::{Error, Result};
 use crate::files::{is_standard_stream, write_named_with};
-use crate::link::unexpected_reply;
-use shaderd_config::Plan;
+use crate::socket::unexpected_reply;
+use shaderd_builder::{Delivery, Error, Plan, Result};
 use shaderd_protocol::{CHUNK_BYTES, CacheReport, CacheRequest, Job, Reply, Request};
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -15,17 +14,14 @@ impl App {
     pub(super) fn cache(&mut self, verb: CacheVerb) -> Result<()> {
         let (report, done) = match verb {
             CacheVerb::Export { file, project, flags } => {
-                let flags = self.flags(*flags)?;
-                if project.is_none() && flags.any_given() {
-                    return Err("compile flags select the entries of one project; name it with --project"
-                        .to_owned()
-                        .into());
+                let spec = self.spec(project.as_deref().unwrap_or(Path::new("")), None, *flags)?;
+                if project.is_none() && spec.flags.any_given() {
+                    let reason = "compile flags select the entries of one project; name it with --project";
+                    return Err(reason.to_owned().into());
                 }
-                let plan =
-                    project.map(|folder| Plan::for_folder(&folder, None, self.plan_options(&flags))).transpose()?;
-                let jobs = plan.map(|plan| {
-                    plan.units.iter().map(|unit| Job { want: Vec::new(), ..unit.job(&plan.folder) }).collect()
-                });
+                let plan = project.map(|_| Plan::for_folder(&spec)).transpose()?;
+                let jobs =
+                    plan.map(|plan| (0..plan.units.len()).map(|place| plan.job(place, Delivery::Nothing)).collect());
                 let report = self.export(&file, jobs)?;
                 if is_standard_stream(&file) {
                     return Ok(());

@@ -1,29 +1,26 @@
 //! `shaderctl compile`.
 
+use super::app::{App, Success};
 use super::arguments::{Compile, Reading, SourceLanguage};
-use super::outputs::change_from;
-use super::report::Format;
-use super::{App, Success};
-use crate::error::{Error, Result};
-use crate::files::{depfile, is_standard_stream, read_regular, read_source, write_named};
-use shaderd_config::{Plan, Unit};
+use super::diagnostics::Format;
+use crate::depfile;
+use crate::files::{is_standard_stream, read_source, write_named};
+use shaderd_builder::{Daemon, Error, Result, Unit, change, single_unit};
+use shaderd_config::Project;
+use shaderd_platform::files::{file_id, read_regular};
 use shaderd_protocol::model::{Emit, Language};
-use shaderd_protocol::watch::{Built, Failed, Summary};
-use shaderd_protocol::{Change, Job, JobResult};
-use std::os::unix::fs::MetadataExt;
+use shaderd_protocol::watch::{Event, Summary};
+use shaderd_protocol::{Job, JobResult};
 use std::path::{Path, PathBuf};
 
 impl App {
     /// The job for one file, which is read here since it may be a pipe.
     pub(super) fn single_job(&self, file: &Path, reading: &Reading, emit: Option<Emit>) -> Result<(Unit, Job)> {
-        let mut flags = self.flags(reading.flags.clone())?;
-        flags.emit.extend(emit);
-        let content =
-            read_source(file, self.client.settings.request.limits.source_bytes).map_err(Error::file("read", file))?;
-        let mut unit = Plan::single(
-            if is_standard_stream(file) { Path::new("<stdin>") } else { file },
-            self.plan_options(&flags),
-        )?;
+        let name = if is_standard_stream(file) { Path::new("<stdin>") } else { file };
+        let mut spec = self.spec(name, None, reading.flags.clone())?;
+        spec.flags.emit.extend(emit);
+        let content = read_source(file, spec.settings.limits.source_bytes).map_err(Error::file("read", file))?;
+        let mut unit = single_unit(&spec, reading.variant.as_deref())?;
         unit.language = match (reading.language, unit.language) {
             (Some(SourceLanguage::Glsl), Language::Glsl(stage)) => Language::Glsl(stage),
             (Some(SourceLanguage::Glsl), _) => Language::Glsl(None),
@@ -58,11 +55,7 @@ impl App {
         let mut summary = Summary::default();
         summary.count(&result);
         if summary.failed > 0 {
-            self.report.failed(Failed {
-                source: unit.source.into(),
-                variant: String::new(),
-                diagnostics: result.diagnostics,
-            })?;
+            self.report.event(&Event::failed(unit.shader(), result.diagnostics))?;
         }
         let success = summary.failed == 0;
         if self.report.is_json() { self.report.summary(summary, "") } else { self.report.caveats(&summary) }?;
@@ -89,11 +82,12 @@ impl App {
             named.clone()
         };
         let source = arguments.embed_as.clone().filter(|_| is_alone);
-        let naming =
-            Unit { source: source.unwrap_or_else(|| stem.file_name().unwrap_or_default().into()), ..unit.clone() };
-        let files = unit.files_at(result, |kind, entry| naming.output_name(kind, entry));
-        let paths: Vec<_> =
-            files.iter().map(|file| if is_alone { named.clone() } else { named.with_file_name(&file.name) }).collect();
+        let source = source.unwrap_or_else(|| stem.file_name().unwrap_or_default().into());
+        let files = Unit { source, variant: Default::default(), ..unit.clone() }.built(result);
+        let paths: Vec<_> = files
+            .iter()
+            .map(|file| if is_alone { named.clone() } else { named.with_file_name(&*file.output) })
+            .collect();
         paths.iter().chain(&arguments.depfile).try_for_each(|path| refuse_input(path, result))?;
 
         if let Some(path) = arguments.depfile.as_ref().filter(|path| paths.contains(path)) {
@@ -104,15 +98,13 @@ impl App {
         if let Some(path) = &arguments.depfile {
             write_depfile(path, &paths, result, &arguments.file).map_err(Error::file("write", path))?;
         }
-        for (file, path) in files.into_iter().zip(paths) {
-            let bytes = file.bytes.as_deref().unwrap_or_default();
-            let change = match self.report.is_json().then(|| read_regular(&path)).flatten() {
-                Some(old) if old == bytes => Change::None,
-                Some(old) => change_from(old, file.kind, &file.interface.to_string(), &mut self.client)?,
-                None => Change::New,
-            };
-            write_named(&path, bytes).map_err(Error::file("write", &path))?;
-            self.report.built(Built { output: path.into(), ..file.event(unit, change) })?;
+        for (mut built, path) in files.into_iter().zip(paths) {
+            if let Some(Ok(old)) = self.report.is_json().then(|| read_regular(&path)) {
+                built.change = change::since_file(old, &built, &mut self.client)?;
+            }
+            write_named(&path, &std::mem::take(&mut built.bytes)).map_err(Error::file("write", &path))?;
+            (built.source.0, built.variant, built.output.0) = (unit.source.clone(), unit.variant.name.clone(), path);
+            self.report.event(&Event::Built(built))?;
         }
         Ok(())
     }
@@ -123,9 +115,8 @@ fn has_extension_of(path: &Path, kind: Emit) -> bool {
 }
 
 fn refuse_input(output: &Path, result: &JobResult) -> Result<()> {
-    let identity =
-        |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
-    match identity(output).is_some_and(|output| result.inputs.iter().any(|input| identity(input) == Some(output))) {
+    let id = file_id(output).filter(|_| output.is_file());
+    match id.is_some() && result.inputs.iter().any(|input| file_id(input) == id) {
         true => Err(format!("{} is one of the shader's own inputs; name another output", output.display()).into()),
         false => Ok(()),
     }
@@ -133,7 +124,7 @@ fn refuse_input(output: &Path, result: &JobResult) -> Result<()> {
 
 fn write_depfile(path: &Path, outputs: &[PathBuf], result: &JobResult, source: &Path) -> std::io::Result<()> {
     let targets = outputs.iter().map(|output| depfile::escape(output)).collect::<std::io::Result<Vec<_>>>()?;
-    let project_file = Plan::project_file(&Path::new(".").join(source).with_file_name(""));
+    let project_file = Project::file_for(&Path::new(".").join(source).with_file_name(""));
     let inputs = result.inputs.iter().map(|input| &**input).chain(project_file.as_deref());
     write_named(path, &depfile::rule(&targets.join(&b' '), inputs)?)
 }

@@ -1,11 +1,17 @@
 //! One style of diagnostic for every language, and for `shaderd.toml`.
 
-use super::report::Format;
-use crate::error::Error;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use shaderd_builder::Error;
 use shaderd_protocol::Message;
 use shaderd_protocol::model::Severity;
 use std::ops::Range;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+    Github,
+}
 
 pub fn fatal(error: &Error, format: Format) {
     match error {

@@ -1,11 +1,9 @@
 //! `shaderctl explain`.
 
-use super::App;
+use super::app::App;
 use super::arguments::Explain;
-use super::report::shader_name;
-use crate::error::{Error, Result};
-use crate::link::unexpected_reply;
-use shaderd_config::Plan;
+use crate::socket::unexpected_reply;
+use shaderd_builder::{Error, Result, shader_name, variant_units};
 use shaderd_protocol::{Explanation, Job, Reply, Request};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
@@ -20,8 +18,8 @@ impl App {
 
     pub(super) fn explain(&mut self, arguments: Explain) -> Result<()> {
         arguments.file.metadata().map_err(Error::file("read", &arguments.file))?;
-        let flags = self.flags(arguments.flags)?;
-        let units = Plan::variants_of(&arguments.file, self.plan_options(&flags))?;
+        let spec = self.spec(&arguments.file, None, arguments.flags)?;
+        let units = variant_units(&spec, arguments.variant.as_deref())?;
         for explanation in self.explanations(units.iter().map(|unit| unit.job(Path::new("."))).collect())? {
             self.report.result(&explanation, describe(&explanation).join("\n  "))?;
         }

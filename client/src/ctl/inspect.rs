@@ -1,15 +1,14 @@
 //! `shaderctl reflect`, `dis` and `diff`.
 
+use super::app::{App, Success};
 use super::arguments::{Diff, Inspect, Reading};
 use super::report::{BAD, GOOD};
-use super::{App, Success};
-use crate::error::Result;
-use crate::link::unexpected_reply;
+use crate::socket::unexpected_reply;
 use anstyle::{AnsiColor, Style};
-use shaderd_config::language_of;
-use shaderd_protocol::model::{Emit, Language};
-use shaderd_protocol::watch::Failed;
-use shaderd_protocol::{ByteBuf, Change, Job, Reply, Request};
+use shaderd_builder::{Daemon, Result};
+use shaderd_protocol::model::{Emit, Language, Optimize};
+use shaderd_protocol::watch::{Event, Shader};
+use shaderd_protocol::{ByteBuf, Change, Flags, Job, Reply, Request};
 use std::fmt::Write as _;
 use std::io::Write;
 use std::path::Path;
@@ -19,36 +18,29 @@ impl App {
     fn inspection_job(&self, file: &Path, reading: &Reading, kind: Emit) -> Result<Job> {
         let (_, mut job) = self.single_job(file, reading, Some(kind))?;
         let options = Arc::make_mut(&mut Arc::make_mut(&mut job.recipe).options);
-        if reading.language.is_none() && language_of(file).is_none() && options.stage.is_none() {
+        if reading.language.is_none() && Language::of(file).is_none() && options.stage.is_none() {
             job.language = Language::Binary;
         }
         // A module is shown as it is, valid or not.
-        if matches!(job.language, Language::Binary | Language::Assembly) {
+        if job.language.is_module() {
             options.validate = false;
-            options.optimize =
-                self.flags(reading.flags.clone())?.optimize.unwrap_or(shaderd_protocol::model::Optimize::None);
+            options.optimize = Flags::try_from(reading.flags.clone())?.optimize.unwrap_or(Optimize::None);
         }
         Ok(Job { want: vec![kind], ..job })
     }
 
     /// `None` once its errors are reported.
     fn inspect(&mut self, job: Job) -> Result<Option<ByteBuf>> {
-        let (source, kind) = (job.source.clone(), job.want[0]);
+        let (shader, kind) = (Shader::new(&*job.source, &job.variant), job.want[0]);
         let result = self.client.compile(job)?;
         if result.has_errors() {
-            self.report.failed(Failed { source, variant: String::new(), diagnostics: result.diagnostics })?;
+            self.report.event(&Event::failed(shader, result.diagnostics))?;
             return Ok(None);
         }
         if !self.report.is_json() {
             self.report.diagnostics(&result.diagnostics)?;
         }
-        result
-            .outputs
-            .into_iter()
-            .find(|output| output.kind == kind)
-            .and_then(|output| output.bytes)
-            .ok_or_else(unexpected_reply)
-            .map(Some)
+        Ok(Some(result.bytes(kind).ok_or_else(unexpected_reply)?.to_vec().into()))
     }
 
     pub(super) fn reflect(&mut self, arguments: Inspect) -> Result<Success> {

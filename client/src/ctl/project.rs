@@ -1,39 +1,29 @@
 //! `shaderctl project`.
 
-use super::App;
+use super::app::App;
 use super::arguments::ProjectVerb;
-use crate::error::{Error, Result};
-use crate::link::unexpected_reply;
-use shaderd_config::Plan;
-use shaderd_protocol::{Project, ProjectRequest, Reply, Request};
+use crate::socket::unexpected_reply;
+use shaderd_builder::{Error, Plan, Result};
+use shaderd_protocol::{ProjectRequest, Reply, Request};
 
 impl App {
     pub(super) fn project(&mut self, verb: ProjectVerb) -> Result<()> {
         let request = match verb {
             ProjectVerb::Add(folder) => {
-                let flags = self.flags_for_daemon(folder.flags)?;
+                let mut spec = self.spec(&folder.path, None, folder.flags)?;
                 // What is wrong is said now, while someone is listening.
-                Plan::for_folder(&folder.path, None, self.plan_options(&flags))?;
+                Plan::for_folder(&spec)?;
 
                 let real = folder.path.canonicalize().map_err(Error::file("read", &folder.path))?;
                 // A project that lies outside the working folder must outlast it.
-                let (working_dir, spelled) = (&self.client.working_dir, &folder.path);
-                let spelled = if real.starts_with(working_dir) { spelled } else { &real }.clone();
-                if [&real, working_dir, &spelled].iter().any(|path| path.to_str().is_none()) {
-                    return Err(format!(
-                        "{} cannot be saved as a project, since its path is not UTF-8; rename it",
-                        real.display()
-                    )
-                    .into());
+                if !real.starts_with(&*spec.working_dir) {
+                    spec.path = (&real).into();
                 }
-                ProjectRequest::Add(Box::new(Project {
-                    folder: real.into(),
-                    working_dir: working_dir.into(),
-                    spelled: spelled.into(),
-                    flags,
-                    search_path: self.client.settings.request.search_path.clone(),
-                    tools: self.client.settings.request.tools.clone(),
-                }))
+                if [&real, &spec.working_dir.0, &spec.path.0].iter().any(|path| path.to_str().is_none()) {
+                    let reason = "cannot be saved as a project, since its path is not UTF-8; rename it";
+                    return Err(format!("{} {reason}", real.display()).into());
+                }
+                ProjectRequest::Add(real.into(), spec.into())
             }
             // The folder may be gone already.
             ProjectVerb::Remove { folder } => ProjectRequest::Remove(

@@ -1,11 +1,11 @@
 //! Everything that `shaderctl` says, in the format that was asked for.
 
-use super::diagnostics;
-use crate::error::Result;
+use super::diagnostics::{self, Format};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use shaderd_protocol::watch::{Built, Event, Failed, Notice, Summary};
+use shaderd_builder::{Result, shader_name};
+use shaderd_protocol::watch::{Event, Failed, Summary};
 use shaderd_protocol::{Message, WirePath};
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -17,13 +17,6 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default().bold();
 
 const MAX_FAILURES_NAMED: usize = 20;
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    Human,
-    Json,
-    Github,
-}
 
 pub struct Reporter {
     pub format: Format,
@@ -83,10 +76,17 @@ impl Reporter {
     }
 
     pub fn notice(&mut self, message: &str) -> Result<()> {
-        if self.is_json() {
-            return self.json(&Event::Notice(Notice { message: message.to_owned() }));
+        self.event(&Event::notice(message))
+    }
+
+    pub fn event(&mut self, event: &Event) -> Result<()> {
+        match event {
+            _ if self.is_json() => self.json(event)?,
+            Event::Built(built) => self.diagnostics(&built.diagnostics)?,
+            Event::Failed(failed) => self.failed(failed)?,
+            Event::Notice(notice) => self.aside(format_args!("{NOTABLE}note{NOTABLE:#}: {}", notice.message)),
+            _ => {}
         }
-        self.aside(format_args!("{NOTABLE}note{NOTABLE:#}: {message}"));
         Ok(())
     }
 
@@ -108,14 +108,7 @@ impl Reporter {
         self.failures_named = 0;
     }
 
-    pub fn built(&mut self, built: Built) -> Result<()> {
-        if self.is_json() { self.json(&Event::Built(built)) } else { self.diagnostics(&built.diagnostics) }
-    }
-
-    pub fn failed(&mut self, failed: Failed) -> Result<()> {
-        if self.is_json() {
-            return self.json(&Event::Failed(failed));
-        }
+    fn failed(&mut self, failed: &Failed) -> Result<()> {
         let shown = self.shown.len();
         self.diagnostics(&failed.diagnostics)?;
         // Where the errors do not say which shader it was.
@@ -162,10 +155,6 @@ impl Reporter {
             summary.unchecked, summary.unoptimized
         ))
     }
-}
-
-pub fn shader_name(source: &std::path::Path, variant: &str) -> String {
-    if variant.is_empty() { source.display().to_string() } else { format!("{} [{variant}]", source.display()) }
 }
 
 pub fn counts(summary: &Summary) -> String {

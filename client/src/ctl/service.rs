@@ -1,10 +1,10 @@
 //! `shaderctl service`.
 
-use super::App;
+use super::app::App;
 use super::arguments::ServiceVerb;
-use crate::error::{Error, Result};
 use crate::files::write_named;
 use serde_json::json;
+use shaderd_builder::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

@@ -1,9 +1,9 @@
 //! `shaderctl status`.
 
-use super::App;
-use crate::error::Result;
-use crate::link::unexpected_reply;
+use super::app::App;
+use crate::socket::unexpected_reply;
 use bytesize::ByteSize;
+use shaderd_builder::Result;
 use shaderd_protocol::{Reply, Request, Status};
 
 impl App {

@@ -1,8 +1,8 @@
 //! What the two command-line parsers share.
 
+use shaderd_platform::files::os_str;
 use shaderd_protocol::model::{GlslProfile, GlslVersion, TargetEnv, Version};
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 
 /// Why a call is not compiled here. Each holds the message.
 #[derive(Debug)]
@@ -26,17 +26,17 @@ pub fn mistake<T>(message: impl Into<String>) -> Result<T, Refusal> {
 
 /// What follows `flag` in an argument that starts with it. Paths need not be UTF-8.
 pub fn after<'a>(flag: &str, argument: &'a OsStr) -> &'a OsStr {
-    OsStr::from_bytes(argument.as_bytes().strip_prefix(flag.as_bytes()).unwrap_or_default())
+    os_str(argument.as_encoded_bytes().strip_prefix(flag.as_bytes()).unwrap_or_default())
 }
 
 /// A path's last component, split at its last dot. Unlike [`std::path::Path`], it gives `.frag` an extension.
 pub fn stem_and_extension(path: &OsStr) -> (&OsStr, &str) {
-    let name = path.as_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    let name = path.as_encoded_bytes().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
     let (stem, extension) = match name.iter().rposition(|&byte| byte == b'.') {
         Some(dot) => (&name[..dot], str::from_utf8(&name[dot + 1..]).unwrap_or_default()),
         None => (name, ""),
     };
-    (OsStr::from_bytes(stem), extension)
+    (os_str(stem), extension)
 }
 
 /// A SPIR-V version that glslang can write, from `1.3` or the like.

@@ -5,10 +5,9 @@
 //! status would not do, because a script may change it.
 
 use super::Tool;
-use crate::link::Client;
+use crate::socket::Client;
 use shaderd_protocol::Request;
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode};
 
 const MARK: &str = "SHADERD_HAND_OVER_MARK";
@@ -27,7 +26,7 @@ pub fn to_real_compiler(tool: Tool, arguments: &[OsString], client: &mut Client)
         })?;
     // The compile is done, and a counter is no reason to fail it.
     let _ = client.call(&Request::HandedOver);
-    Some(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+    Some(shaderd_platform::process::exit_code(status).into())
 }
 
 /// If a drop-in is trying this program as the real compiler, tells it otherwise.

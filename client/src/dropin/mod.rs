@@ -11,11 +11,11 @@ mod recording;
 
 pub use recording::recorded_jobs;
 
-use crate::error::Result;
 use crate::files::read_source;
-use crate::link::Client;
+use crate::socket::Client;
 use arguments::Refusal;
 use serde::{Deserialize, Serialize};
+use shaderd_builder::Result;
 use shaderd_protocol::model::glsl_advice;
 use shaderd_protocol::{ByteBuf, Job, Message};
 use std::ffi::OsString;
@@ -142,7 +142,7 @@ fn own_help(diagnostic: &Message) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::os::unix::ffi::OsStringExt;
+    use shaderd_platform::files::os_str;
 
     #[test]
     fn no_command_line_makes_a_parser_panic() {
@@ -166,7 +166,7 @@ mod tests {
                         2 => first[..random.usize(..=first.len())].to_vec(),
                         _ => first.to_vec(),
                     };
-                    arguments.insert(random.usize(..=arguments.len()), OsString::from_vec(bytes));
+                    arguments.insert(random.usize(..=arguments.len()), os_str(&bytes).to_owned());
                 }
 
                 match tool.parse(&arguments, Some("/nonexistent".as_ref()), true) {

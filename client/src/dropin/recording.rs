@@ -3,15 +3,15 @@
 //! One line of JSON a call. The folder that holds the list is written as `${root}`, and `$` as `$$`.
 
 use super::{Call, Tool};
-use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
+use shaderd_builder::{Error, Result};
 use shaderd_config::Settings;
+use shaderd_platform::files::is_descriptor;
 use shaderd_protocol::Job;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
@@ -30,7 +30,7 @@ pub fn append(file: &Path, tool: Tool, working_dir: &Path, arguments: &[OsString
         let spelled: PathBuf = std::path::absolute(file)?.with_file_name("").components().collect();
         // The working folder has its links resolved, and a build's arguments may not.
         let roots = [spelled.clone(), spelled.canonicalize()?];
-        let portable = |text: &OsStr| without_root(text.as_bytes(), &roots);
+        let portable = |text: &OsStr| without_root(text.as_encoded_bytes(), &roots);
         let args = arguments.iter().map(|argument| portable(argument)).collect();
         let mut line = serde_json::to_vec(&Line { version: VERSION, tool, dir: portable(working_dir.as_ref()), args })?;
         line.push(b'\n');
@@ -58,12 +58,9 @@ pub fn recorded_jobs(file: &Path, root: &Path, settings: &Settings) -> Result<Ve
             call.into_iter().flat_map(Call::repeatable_jobs).filter(|job| !is_descriptor(&job.source)).filter(is_new),
         );
     }
+    // A recording can come with a clone, so its include folders are not the user's own.
+    jobs.iter_mut().for_each(|job| std::sync::Arc::make_mut(&mut job.recipe).quotable = vec![(&root).into()]);
     Ok(jobs)
-}
-
-/// A name for one of the caller's open files, as a shell makes for `<(…)`.
-fn is_descriptor(path: &Path) -> bool {
-    ["/dev/stdin", "/dev/fd", "/proc/self"].iter().any(|name| path.starts_with(name))
 }
 
 fn parse_line(text: &str) -> std::result::Result<Line, String> {
@@ -82,7 +79,7 @@ fn without_root(text: &[u8], roots: &[PathBuf]) -> String {
     let (mut portable, mut rest, mut is_within_path) = (Vec::new(), text, false);
     while let Some((&byte, tail)) = rest.split_first() {
         // Neither `/other/root` nor `/root2` holds `/root`.
-        let mut after_roots = roots.iter().filter_map(|root| rest.strip_prefix(root.as_os_str().as_bytes()));
+        let mut after_roots = roots.iter().filter_map(|root| rest.strip_prefix(root.as_os_str().as_encoded_bytes()));
         let ends_name = |after: &&[u8]| after.first().is_none_or(|next| *next == b'/' || b"\"'".contains(next));
         if let Some(after) = after_roots.find(ends_name).filter(|_| !is_within_path) {
             portable.extend(ROOT.as_bytes());

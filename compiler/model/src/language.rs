@@ -29,6 +29,21 @@ impl Language {
         }
     }
 
+    /// For a file that is known to be a source.
+    pub fn of_source(path: &Path) -> Self {
+        Self::of(path).unwrap_or(Self::Glsl(None))
+    }
+
+    /// Whether it is SPIR-V already, as text or not.
+    pub fn is_module(self) -> bool {
+        matches!(self, Self::Assembly | Self::Binary)
+    }
+
+    /// Whether a file with no entry point is a library, for others to import.
+    pub fn has_libraries(self) -> bool {
+        self == Self::Wgsl
+    }
+
     /// Whether only the text or the options can tell a shader from a header.
     pub fn needs_stage(self) -> bool {
         self == Self::Glsl(None)

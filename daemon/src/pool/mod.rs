@@ -1,11 +1,8 @@
 //! Long-lived worker processes, and the queues that feed them. A compiler's crash ends one worker.
 
-mod process;
 mod scheduler;
-mod slot;
 pub mod wire;
-pub mod worker;
+mod worker;
 
-pub use process::{Fault, Lease};
-pub use scheduler::Scheduler;
-pub use slot::Work;
+pub use scheduler::{Delivery, Pool, Priority, Work};
+pub use worker::{Fault, Worker};

@@ -3,14 +3,14 @@
 //! Urgent work goes first, in order. Bulk work waits in one lane for each GLSL dialect, so that a
 //! rare dialect costs one worker its symbol tables and not all of them.
 
-use super::process::{self, Lease};
-use super::slot::{self, Work};
-use crate::engine::Engine;
-use crate::job::Priority;
-use crossbeam::channel::{Sender, unbounded};
+use super::wire::Order;
+use super::worker::Worker;
+use crate::threads::spawn_vital;
+use crossbeam::channel::{Receiver, Sender, unbounded};
 use parking_lot::Mutex;
 use shaderd_compiler::Dialect;
-use shaderd_protocol::os;
+use shaderd_platform::process;
+use shaderd_protocol::Limits;
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -21,7 +21,42 @@ const MEMORY_PER_WORKER: u64 = 512 << 20;
 const READY_WORKERS: usize = 4;
 const MAX_WORKERS: usize = 1024;
 
-pub struct Scheduler(Mutex<State>);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Priority {
+    /// A save, or a single compile that someone waits for.
+    Urgent,
+    Bulk,
+}
+
+/// Hands a result over.
+pub type Delivery = Box<dyn FnOnce()>;
+
+pub trait Work: Send {
+    fn dialect(&self) -> Option<Dialect> {
+        None
+    }
+
+    fn priority(&self) -> Priority {
+        Priority::Urgent
+    }
+
+    fn run(self: Box<Self>, worker: &mut Worker) -> Option<Delivery>;
+}
+
+/// Builds its tables.
+impl Work for Dialect {
+    fn dialect(&self) -> Option<Dialect> {
+        Some(*self)
+    }
+
+    fn run(self: Box<Self>, worker: &mut Worker) -> Option<Delivery> {
+        // A worker that fails here is started again by its next job.
+        let _ = worker.ask(&Order::Prepare(*self), Limits::default());
+        None
+    }
+}
+
+pub struct Pool(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -29,34 +64,34 @@ struct State {
     slots: Vec<Slot>,
     /// The one that worked last comes last.
     idle: Vec<usize>,
-    urgent: VecDeque<Work>,
+    urgent: VecDeque<Box<dyn Work>>,
     /// Each item has its place in the order of arrival.
-    lanes: HashMap<Option<Dialect>, VecDeque<(u64, Work)>>,
+    lanes: HashMap<Option<Dialect>, VecDeque<(u64, Box<dyn Work>)>>,
     arrivals: u64,
     /// Dialects that workers prepare when they have nothing else to do.
     expected: Vec<Dialect>,
 }
 
 struct Slot {
-    inbox: Sender<Work>,
+    inbox: Sender<Box<dyn Work>>,
     pid: Arc<AtomicU32>,
     warm: Vec<Dialect>,
 }
 
-impl Scheduler {
+impl Pool {
     pub fn new(workers: Option<usize>) -> Self {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let limit = workers.unwrap_or_else(|| cores().min((os::memory_bytes() / MEMORY_PER_WORKER) as usize));
+        let limit = workers.unwrap_or_else(|| cores().min((process::memory_bytes() / MEMORY_PER_WORKER) as usize));
         Self(Mutex::new(State { limit: limit.clamp(1, MAX_WORKERS), ..State::default() }))
     }
 
-    pub fn resize(&self, engine: &'static Engine, workers: usize) {
+    pub fn resize(&'static self, workers: usize) {
         let mut state = self.0.lock();
         state.limit = workers.clamp(1, MAX_WORKERS);
-        state.dispatch(engine);
+        state.dispatch(self);
     }
 
-    pub fn submit(&self, engine: &'static Engine, work: Work) {
+    pub fn submit(&'static self, work: Box<dyn Work>) {
         let mut state = self.0.lock();
         state.arrivals += 1;
         let arrival = state.arrivals;
@@ -64,18 +99,18 @@ impl Scheduler {
             Priority::Urgent => state.urgent.push_back(work),
             Priority::Bulk => state.lanes.entry(work.dialect()).or_default().push_back((arrival, work)),
         }
-        state.dispatch(engine);
+        state.dispatch(self);
     }
 
     /// Has a few workers build this dialect's tables now, and any others once they are idle.
-    pub fn expect(&self, engine: &'static Engine, dialect: Dialect) {
+    pub fn expect(&'static self, dialect: Dialect) {
         let mut state = self.0.lock();
         if state.expected.contains(&dialect) {
             return;
         }
         state.expected.push(dialect);
         while state.slots.len() < state.limit.min(READY_WORKERS) {
-            state.add_slot(engine);
+            state.add_slot(self);
         }
         for slot in state.idle.clone() {
             if let Some(work) = state.take(slot) {
@@ -84,8 +119,20 @@ impl Scheduler {
         }
     }
 
+    /// The daemon's thread for one worker.
+    fn feed(&self, slot: usize, mut worker: Worker, inbox: Receiver<Box<dyn Work>>) {
+        let mut next = None;
+        while let Some(work) = next.take().or_else(|| inbox.recv().ok()) {
+            let delivery = work.run(&mut worker);
+            worker.tidy();
+            // Before delivering, so that the client's next job finds this warm worker idle.
+            next = self.next_for(slot);
+            delivery.into_iter().for_each(|deliver| deliver());
+        }
+    }
+
     /// With nothing to do, the slot becomes idle and gets its next work through its inbox.
-    pub fn next_for(&self, slot: usize) -> Option<Work> {
+    fn next_for(&self, slot: usize) -> Option<Box<dyn Work>> {
         let mut state = self.0.lock();
         let has_process = state.slots[slot].pid.load(Ordering::Relaxed) != 0;
         if !has_process {
@@ -117,13 +164,8 @@ impl Scheduler {
     pub fn kill_workers(&self) {
         self.0.lock().limit = 0;
         let pids = self.worker_pids();
-        pids.iter().copied().for_each(process::kill);
-        for pid in pids {
-            let _ = rustix::process::waitpid(
-                rustix::process::Pid::from_raw(pid as i32),
-                rustix::process::WaitOptions::empty(),
-            );
-        }
+        pids.iter().copied().for_each(process::kill_worker);
+        pids.into_iter().for_each(process::await_exit);
     }
 }
 
@@ -136,13 +178,13 @@ impl State {
         !self.urgent.is_empty() || !self.lanes.is_empty()
     }
 
-    fn dispatch(&mut self, engine: &'static Engine) {
+    fn dispatch(&mut self, pool: &'static Pool) {
         while self.has_queue() && self.busy() < self.limit {
             if self.idle.is_empty() {
-                self.add_slot(engine);
+                self.add_slot(pool);
             }
             let dialect =
-                self.urgent.front().map_or_else(|| self.lanes.keys().next().copied().flatten(), Work::dialect);
+                self.urgent.front().map_or_else(|| self.lanes.keys().next().copied().flatten(), |work| work.dialect());
             let is_warm = |&&slot: &&usize| dialect.is_none_or(|dialect| self.slots[slot].warm.contains(&dialect));
             let slot = *self.idle.iter().rev().find(is_warm).or(self.idle.last()).expect("an idle slot");
             let work = self.take(slot).expect("queued work");
@@ -150,30 +192,33 @@ impl State {
         }
     }
 
-    fn hand(&mut self, slot: usize, work: Work) {
+    fn hand(&mut self, slot: usize, work: Box<dyn Work>) {
         self.idle.retain(|&idle| idle != slot);
         self.slots[slot].inbox.send(work).unwrap_or_else(|_| panic!("a worker's thread has ended"));
     }
 
-    fn add_slot(&mut self, engine: &'static Engine) {
+    fn add_slot(&mut self, pool: &'static Pool) {
         let (inbox, receiver) = unbounded();
         let (index, pid) = (self.slots.len(), Arc::<AtomicU32>::default());
-        let lease = Lease::new(pid.clone());
-        crate::server::spawn_vital("worker slot", move || slot::run(engine, index, lease, receiver));
+        let worker = Worker::new(pid.clone());
+        spawn_vital("worker slot", move || pool.feed(index, worker, receiver));
         self.slots.push(Slot { inbox, pid, warm: Vec::new() });
         self.idle.push(index);
     }
 
-    fn take(&mut self, slot: usize) -> Option<Work> {
+    fn take(&mut self, slot: usize) -> Option<Box<dyn Work>> {
         let work = self.urgent.pop_front().or_else(|| self.take_bulk(slot)).or_else(|| {
-            self.expected.iter().find(|dialect| !self.slots[slot].warm.contains(dialect)).copied().map(Work::Prepare)
+            self.expected
+                .iter()
+                .find(|dialect| !self.slots[slot].warm.contains(dialect))
+                .map(|&dialect| Box::new(dialect) as _)
         })?;
         let warm = &mut self.slots[slot].warm;
         warm.extend(work.dialect().filter(|dialect| !warm.contains(dialect)));
         Some(work)
     }
 
-    fn take_bulk(&mut self, slot: usize) -> Option<Work> {
+    fn take_bulk(&mut self, slot: usize) -> Option<Box<dyn Work>> {
         // First a lane that nobody is ready for, then one that this worker is ready for, then any. Oldest first in each.
         let rank = |dialect: &Option<Dialect>| match dialect {
             Some(dialect) if self.slots.iter().all(|slot| !slot.warm.contains(dialect)) => 0,

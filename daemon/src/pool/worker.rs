@@ -1,125 +1,169 @@
-//! The inside of a worker process. It reads no file: the daemon answers every look-up.
+//! One worker process as the daemon sees it, held to a job's deadline and memory cap.
 
-use super::wire::{Answer, Order, Report};
-use shaderd_compiler::{Checkpoint, Host, Library, Release, Runner, Tool};
-use shaderd_protocol::model::{Emit, Lookup, SourceFile, Sources};
-use shaderd_protocol::{Diff, WirePath, frame, os};
-use std::collections::BTreeMap;
-use std::io::{self, BufReader, Write};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
-use std::process::{Command, Stdio};
+use super::wire::{Order, Report};
+use shaderd_cache::Key;
+use shaderd_platform::process;
+use shaderd_platform::socket::{Stream, wait_readable};
+use shaderd_protocol::{Limits, frame};
+use std::io::{self, BufReader};
+use std::process::{Child, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
-/// The compilers recurse as deep as the source nests.
-const STACK_BYTES: usize = 256 << 20;
+/// How often a busy worker is looked at.
+const CHECK_INTERVAL: Duration = Duration::from_millis(20);
+/// A job that nobody awaits may run this long, since a new worker must build its tables again.
+const CANCEL_GRACE: Duration = Duration::from_millis(250);
+/// A worker that holds more between jobs is replaced.
+const MAX_IDLE_BYTES: u64 = 768 << 20;
 
-pub fn run() -> io::Result<()> {
-    os::die_with_parent()?;
-    os::allow_huge_pages(true);
-    // The front ends turn their libraries' panics into diagnostics; any other ends this process, and is reported.
-    std::panic::set_hook(Box::new(|_| {}));
-    let socket = BufReader::with_capacity(1 << 16, io::stdin().as_fd().try_clone_to_owned()?.into());
-    let daemon = Daemon { socket, library: None, programs: BTreeMap::new() };
-    let served = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| serve(daemon))?.join();
-    served.unwrap_or_else(|panic| {
-        let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(io::Error::other(format!("a worker failed: {}", reason.unwrap_or("a panic"))))
-    })
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("the compiler crashed ({})", .0.map_or("it is gone".to_owned(), |status| status.to_string()))]
+    Died(Option<ExitStatus>),
+    #[error("no worker could start: {0}")]
+    NoWorker(io::Error),
+    #[error("the compiler ran past the limit of {0} s")]
+    TimedOut(f64),
+    #[error("the compiler used more memory than the limit of {} MiB", .0 >> 20)]
+    OutOfMemory(u64),
+    #[error("the job was cancelled")]
+    Cancelled,
+    /// Its successor has none.
+    #[error("the worker had another SPIRV-Tools loaded")]
+    OtherLibrary,
 }
 
-/// Lets the daemon try a library without loading it.
-pub fn print_library_version(path: &std::path::Path) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", Library::load(path).map_err(io::Error::other)?.version())
-}
+impl Fault {
+    /// Being killed from outside says nothing about the compiler.
+    pub fn is_own_crash(&self) -> bool {
+        matches!(self, Self::Died(Some(status)) if !process::was_killed(*status))
+    }
 
-fn serve(mut daemon: Daemon) -> io::Result<()> {
-    while let Ok(order) = frame::read(&mut daemon.socket, u64::MAX) {
-        let report = match order {
-            Order::Compile(request) => Report::Compiled(shaderd_compiler::compile(&request, &mut daemon)),
-            Order::Diff(a, b) => Report::Diffed(diff(&a, &b).map_err(|error| error.to_string())),
-            Order::Prepare(dialect) => {
-                dialect.prepare();
-                Report::Prepared
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::Died(_) | Self::Cancelled | Self::OtherLibrary => {
+                "look for very deep nesting; otherwise this is a fault of ours, worth reporting with the shader"
             }
-        };
-        frame::write(daemon.socket.get_mut(), &report)?;
-    }
-    Ok(())
-}
-
-fn diff(a: &[u8], b: &[u8]) -> Result<Diff, shaderd_reflect::Error> {
-    shaderd_reflect::diff(&shaderd_reflect::words(a)?, &shaderd_reflect::words(b)?)
-}
-
-struct Daemon {
-    socket: BufReader<UnixStream>,
-    /// The daemon never names a second one.
-    library: Option<&'static Library>,
-    programs: BTreeMap<Tool, WirePath>,
-}
-
-impl Daemon {
-    fn ask(&mut self, question: Report) -> Answer {
-        let answer =
-            frame::write(self.socket.get_mut(), &question).and_then(|()| frame::read(&mut self.socket, u64::MAX));
-        // With the daemon gone there is nobody to tell.
-        answer.unwrap_or_else(|_| std::process::exit(0))
-    }
-}
-
-impl Sources for Daemon {
-    fn find(&mut self, lookup: Lookup) -> Result<Option<SourceFile>, String> {
-        let Answer::File(found) = self.ask(Report::Find(lookup)) else { unreachable!("an answer to another question") };
-        Ok(found?.map(|file| SourceFile {
-            id: file.id,
-            name: file.name,
-            text: shaderd_compiler::decode(&file.bytes).into(),
-        }))
-    }
-}
-
-impl Host for Daemon {
-    fn knows(&mut self, checkpoint: Checkpoint, digest: [u8; 32]) -> bool {
-        matches!(self.ask(Report::Reached(checkpoint, digest)), Answer::Stop(true))
-    }
-
-    fn find_tool(&mut self, tool: Tool) -> Result<Option<(Release, Runner)>, String> {
-        let Answer::Tool(choice) = self.ask(Report::NeedsTool(tool)) else {
-            unreachable!("an answer to another question")
-        };
-        let Some(found) = choice? else { return Ok(None) };
-        if !found.is_library {
-            self.programs.insert(tool, found.path);
-            return Ok(Some((found.release, Runner::Program)));
+            Self::NoWorker(_) => "see whether the system has run out of processes or memory",
+            Self::TimedOut(_) => "look for a macro that expands without end, or raise SHADERD_MAX_JOB_TIME",
+            Self::OutOfMemory(_) => "look for a macro that expands without end, or raise SHADERD_MAX_JOB_MEMORY",
         }
-        // It loaded a moment ago. If it has changed since, the job goes on as after a crash, and is not cached.
-        let load =
-            || Library::load(&found.path).ok().filter(|library| Release::in_text(&library.version()) == found.release);
-        let library =
-            *self.library.get_or_insert_with(|| load().unwrap_or_else(|| panic!("{} changed", found.path.display())));
-        Ok(Some((found.release, Runner::Library(library))))
+    }
+}
+
+struct Process {
+    child: Child,
+    socket: BufReader<Stream>,
+    /// The identity of the one library that it may load.
+    library: Option<Key>,
+}
+
+/// A place for a worker, which is started on first use and again after a fault.
+pub struct Worker {
+    process: Option<Process>,
+    /// 0 while there is no process.
+    pid: Arc<AtomicU32>,
+    calls: u32,
+    was_slow: bool,
+}
+
+impl Worker {
+    pub fn new(pid: Arc<AtomicU32>) -> Self {
+        Self { process: None, pid, calls: 0, was_slow: false }
     }
 
-    fn run_tool(&mut self, tool: Tool, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, String> {
-        let program = &self.programs[&tool];
-        let mut command = Command::new(&**program);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let output = command.spawn().and_then(|mut child| {
-            // Each of these tools reads all its input before it writes. One that stops early says why.
-            let _ = child.stdin.take().expect("piped").write_all(input);
-            child.wait_with_output()
-        });
-        // A tool that could not run, or was killed, gave no verdict, and none may be cached.
-        let output = output.ok().filter(|output| output.status.code().is_some());
-        let output = output.unwrap_or_else(|| panic!("{} did not run to its end", program.display()));
-        if output.status.success() {
-            Ok(output.stdout)
+    pub fn call(&mut self, order: &Order, limits: Limits, cancelled: Arc<AtomicBool>) -> Result<Call<'_>, Fault> {
+        if self.process.is_none() {
+            let (child, socket) = process::start_worker("--worker").map_err(Fault::NoWorker)?;
+            self.pid.store(child.id(), Ordering::Relaxed);
+            self.process = Some(Process { child, socket: BufReader::with_capacity(1 << 16, socket), library: None });
+        }
+        let started = Instant::now();
+        let mut call = Call { worker: self, limits, cancelled, started, checked: started };
+        call.send(order)?;
+        Ok(call)
+    }
+
+    /// For an order that needs no answers.
+    pub fn ask(&mut self, order: &Order, limits: Limits) -> Result<Report, Fault> {
+        self.call(order, limits, Arc::default())?.receive()
+    }
+
+    /// Replaces a worker that has grown large.
+    pub fn tidy(&mut self) {
+        self.calls = self.calls.wrapping_add(1);
+        let is_due = std::mem::take(&mut self.was_slow) || self.calls.is_multiple_of(256);
+        if is_due && self.resident_bytes() > MAX_IDLE_BYTES {
+            self.end();
+        }
+    }
+
+    fn resident_bytes(&self) -> u64 {
+        self.process.as_ref().and_then(|process| process::resident_bytes(process.child.id())).unwrap_or(0)
+    }
+
+    /// Says how the process ended.
+    fn end(&mut self) -> Option<ExitStatus> {
+        self.pid.store(0, Ordering::Relaxed);
+        let mut child = self.process.take()?.child;
+        process::kill_worker(child.id());
+        child.wait().ok()
+    }
+}
+
+/// An order in progress. After any fault, the worker has been ended.
+pub struct Call<'a> {
+    worker: &'a mut Worker,
+    limits: Limits,
+    cancelled: Arc<AtomicBool>,
+    started: Instant,
+    checked: Instant,
+}
+
+impl Call<'_> {
+    fn socket(&mut self) -> &mut BufReader<Stream> {
+        &mut self.worker.process.as_mut().expect("a call has a process").socket
+    }
+
+    pub fn send(&mut self, message: &impl serde::Serialize) -> Result<(), Fault> {
+        frame::write(self.socket().get_mut(), message).map_err(|_| Fault::Died(self.worker.end()))
+    }
+
+    pub fn admit_library(&mut self, identity: Key) -> Result<(), Fault> {
+        if *self.worker.process.as_mut().expect("a call has a process").library.get_or_insert(identity) == identity {
+            return Ok(());
+        }
+        self.worker.end();
+        Err(Fault::OtherLibrary)
+    }
+
+    pub fn receive(&mut self) -> Result<Report, Fault> {
+        loop {
+            if let Some(fault) = self.overrun() {
+                self.worker.end();
+                return Err(fault);
+            }
+            if wait_readable(self.socket().get_ref(), CHECK_INTERVAL).unwrap_or(false) {
+                return frame::read(self.socket(), u64::MAX).map_err(|_| Fault::Died(self.worker.end()));
+            }
+        }
+    }
+
+    fn overrun(&mut self) -> Option<Fault> {
+        if self.checked.elapsed() < CHECK_INTERVAL {
+            return None;
+        }
+        self.checked = Instant::now();
+        self.worker.was_slow = true;
+        let elapsed = self.started.elapsed();
+        if elapsed.as_secs_f64() > self.limits.job_seconds {
+            Some(Fault::TimedOut(self.limits.job_seconds))
+        } else if self.worker.resident_bytes() > self.limits.job_memory_bytes {
+            Some(Fault::OutOfMemory(self.limits.job_memory_bytes))
         } else {
-            Err(String::from_utf8_lossy(&output.stderr).into_owned())
+            (elapsed > CANCEL_GRACE && self.cancelled.load(Ordering::Relaxed)).then_some(Fault::Cancelled)
         }
-    }
-
-    fn may_make(&mut self, target: Emit) -> bool {
-        matches!(self.ask(Report::Making(target)), Answer::Stop(false))
     }
 }

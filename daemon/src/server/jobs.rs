@@ -1,13 +1,11 @@
 //! The jobs of one request: hits are answered at once, and misses as workers finish them.
 
-use super::session::Link;
-use crate::engine::Engine;
-use crate::job::{Attempt, Scope, Ticket};
+use super::connection::Connection;
+use crate::engine::{self, LookUp, Scope, Ticket};
 use crossbeam::channel::{Receiver, Sender, unbounded};
-use rustix::event::{PollFd, PollFlags};
+use shaderd_platform::socket::Bell;
 use shaderd_protocol::{Job, JobResult, Reply};
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::net::UnixStream;
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -25,12 +23,10 @@ struct Finished {
 struct Mailbox {
     sender: Sender<Finished>,
     receiver: Receiver<Finished>,
-    bell: UnixStream,
-    ringer: Arc<UnixStream>,
+    bell: Arc<Bell>,
 }
 
 pub struct Jobs {
-    engine: &'static Engine,
     pub scope: Arc<Scope>,
     wants_notices: bool,
     received: u32,
@@ -42,31 +38,23 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn new(engine: &'static Engine, scope: Arc<Scope>, wants_notices: bool) -> Self {
-        Self {
-            engine,
-            scope,
-            wants_notices,
-            received: 0,
-            queued: 0,
-            queued_source_bytes: 0,
-            mailbox: None,
-            cancelled: Arc::default(),
-        }
+    pub fn new(scope: Arc<Scope>, wants_notices: bool) -> Self {
+        let (received, queued, queued_source_bytes, mailbox, cancelled) = Default::default();
+        Self { scope, wants_notices, received, queued, queued_source_bytes, mailbox, cancelled }
     }
 
-    pub fn run(&mut self, batch: Vec<Job>, link: &mut Link) -> io::Result<()> {
+    pub fn run(&mut self, batch: Vec<Job>, connection: &mut Connection) -> io::Result<()> {
         for job in batch {
             while self.queued >= MAX_QUEUED_JOBS || self.queued_source_bytes > MAX_QUEUED_SOURCE_BYTES {
-                self.wait(link, PollFlags::empty())?;
+                self.wait(connection, false)?;
             }
             let index = self.received;
             self.received += 1;
-            match self.engine.look_up(Attempt::begin(self.scope.clone(), job)) {
-                Ok(result) => link.send(&Reply::Done(index, result))?,
-                Err(miss) => {
+            match engine::look_up(&self.scope, job, false) {
+                LookUp::Done(result) => connection.send(&Reply::Done(index, result))?,
+                LookUp::Miss(miss) => {
                     let ticket = self.ticket(index, miss.source_bytes())?;
-                    self.engine.compile(*miss, ticket);
+                    engine::compile(*miss, ticket);
                 }
             }
         }
@@ -74,8 +62,8 @@ impl Jobs {
     }
 
     /// Returns once no job is left, or the client has sent more.
-    pub fn answer_until_next_request(&mut self, link: &mut Link) -> io::Result<()> {
-        while self.queued > 0 && link.input.buffer().is_empty() && !self.wait(link, PollFlags::IN)? {}
+    pub fn answer_until_next_request(&mut self, connection: &mut Connection) -> io::Result<()> {
+        while self.queued > 0 && connection.input.buffer().is_empty() && !self.wait(connection, true)? {}
         Ok(())
     }
 
@@ -83,46 +71,36 @@ impl Jobs {
         let mailbox = match &mut self.mailbox {
             Some(mailbox) => mailbox,
             empty => {
-                let ((sender, receiver), (bell, ringer)) = (unbounded(), UnixStream::pair()?);
-                ringer.set_nonblocking(true)?;
-                empty.insert(Mailbox { sender, receiver, bell, ringer: ringer.into() })
+                let (sender, receiver) = unbounded();
+                empty.insert(Mailbox { sender, receiver, bell: Bell::new()?.into() })
             }
         };
         self.queued += 1;
         self.queued_source_bytes += source_bytes;
-        let (sender, ringer) = (mailbox.sender.clone(), mailbox.ringer.clone());
+        let (sender, bell) = (mailbox.sender.clone(), mailbox.bell.clone());
         let deliver = move |result| {
             let _ = sender.send(Finished { index, source_bytes, result });
-            // A bell that is full is ringing already.
-            let _ = (&*ringer).write(&[0]);
+            bell.ring();
         };
         Ok(Ticket { cancelled: self.cancelled.clone(), deliver: Box::new(deliver) })
     }
 
-    /// Waits for results and sends them on. True if the client's socket became ready for `interest`.
-    fn wait(&mut self, link: &mut Link, interest: PollFlags) -> io::Result<bool> {
-        link.flush()?;
+    /// Waits for results and sends them on. True if the client's socket has input and `for_input` is set.
+    fn wait(&mut self, connection: &mut Connection, for_input: bool) -> io::Result<bool> {
+        connection.flush()?;
         let mailbox = self.mailbox.as_mut().expect("a job is queued");
-        let mut sockets = [PollFd::new(link.input.get_ref(), interest), PollFd::new(&mailbox.bell, PollFlags::IN)];
-        rustix::io::retry_on_intr(|| rustix::event::poll(&mut sockets, None))?;
-        let [client, bell] = sockets.map(|socket| socket.revents());
-        if client.intersects(PollFlags::HUP | PollFlags::ERR) {
-            return Err(ErrorKind::ConnectionAborted.into());
-        }
-        if !bell.is_empty() {
-            _ = mailbox.bell.read(&mut [0; MAX_QUEUED_JOBS])?;
-        }
+        let has_input = mailbox.bell.wait_beside(connection.input.get_ref(), for_input)?;
         if let Some(notice) =
             self.scope.remote.as_ref().filter(|_| self.wants_notices).and_then(|remote| remote.take_notice())
         {
-            link.send(&Reply::Notice(notice))?;
+            connection.send(&Reply::Notice(notice))?;
         }
         for Finished { index, source_bytes, result } in mailbox.receiver.try_iter() {
             self.queued -= 1;
             self.queued_source_bytes -= source_bytes;
-            link.send(&Reply::Done(index, result))?;
+            connection.send(&Reply::Done(index, result))?;
         }
-        Ok(!client.is_empty())
+        Ok(has_input)
     }
 }
 

@@ -1,12 +1,14 @@
 //! Gets hold of the sockets, and gives each connection a thread.
 
-use super::{Server, Start, session, spawn_vital};
+use super::session;
+use super::state::{Server, Start};
 use crate::log;
-use shaderd_config::DaemonPaths;
+use crate::threads::spawn_vital;
+use shaderd_platform::socket::{Listener, Stream};
+use shaderd_platform::{DaemonPaths, process};
+use shaderd_protocol::{GREETING, Request, frame};
 use std::fs::File;
-use std::io;
-use std::os::fd::{AsFd, FromRawFd};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -16,27 +18,21 @@ const SPARE_THREADS: usize = 8;
 #[derive(Default)]
 pub struct Endpoints {
     lock: Option<File>,
-    listeners: Vec<UnixListener>,
-    connection: Option<UnixStream>,
+    listeners: Vec<Listener>,
+    connection: Option<Stream>,
 }
 
 impl Endpoints {
     pub fn acquire(start: Start, paths: &DaemonPaths) -> io::Result<Self> {
-        if start != Start::Foreground {
-            let [input, output] =
-                [io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?];
-            // No child of ours may inherit the socket or the lock.
-            let null = File::options().read(true).write(true).open("/dev/null")?;
-            rustix::stdio::dup2_stdin(&null).and(rustix::stdio::dup2_stdout(&null))?;
-            return Ok(match start {
-                Start::OnDemand => Self { lock: Some(output.into()), listeners: vec![input.into()], connection: None },
-                _ => Self { connection: Some(input.into()), ..Self::default() },
-            });
-        }
-        // SAFETY: systemd passed these descriptors for us to own.
-        let mut listeners: Vec<_> =
-            sd_notify::listen_fds()?.map(|fd| unsafe { UnixListener::from_raw_fd(fd) }).collect();
-        let (lock, listener) = claim(paths, !listeners.is_empty())?;
+        let mut listeners = Vec::new();
+        let (lock, listener) = match start {
+            Start::OneOff => return Ok(Self { connection: Some(process::inherited_connection()?), ..Self::default() }),
+            Start::OnDemand => process::inherited_listener()?,
+            Start::Foreground => {
+                listeners = process::service_listeners()?;
+                claim(paths, !listeners.is_empty())?
+            }
+        };
         listeners.push(listener);
         Ok(Self { lock: Some(lock), listeners, connection: None })
     }
@@ -54,17 +50,15 @@ impl Endpoints {
 }
 
 /// Waits a while for a daemon that is ending. The service takes over from one that was started on demand.
-fn claim(paths: &DaemonPaths, takes_over: bool) -> io::Result<(File, UnixListener)> {
+fn claim(paths: &DaemonPaths, takes_over: bool) -> io::Result<(File, Listener)> {
     let deadline = Instant::now() + Duration::from_secs(10);
     while Instant::now() < deadline {
         if let Some(claimed) = paths.claim()? {
             return Ok(claimed);
         }
-        match UnixStream::connect(paths.socket()) {
+        match Stream::connect(paths.socket()) {
             Ok(mut other) if takes_over => {
-                let mut request = shaderd_protocol::GREETING.to_vec();
-                shaderd_protocol::frame::encode(&mut request, &shaderd_protocol::Request::Stop);
-                let _ = io::Write::write_all(&mut other, &request);
+                let _ = other.write_all(&GREETING).and_then(|()| frame::write(&mut other, &Request::Stop));
             }
             Ok(_) => break,
             Err(_) => {}
@@ -79,7 +73,7 @@ fn claim(paths: &DaemonPaths, takes_over: bool) -> io::Result<(File, UnixListene
 
 struct Acceptor {
     server: &'static Server,
-    listener: UnixListener,
+    listener: Listener,
     waiting: AtomicUsize,
 }
 

@@ -1,7 +1,5 @@
 //! The folders that are watched, one by one, since notify cannot leave a subtree out.
 
-use super::Signal;
-use crossbeam::channel::Sender;
 use notify::{Config, ErrorKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Bound;
@@ -14,10 +12,10 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn new(signals: Sender<Signal>) -> Self {
+    pub fn new(on_event: impl notify::EventHandler) -> Self {
         // Reads are left out, or our own hashing would wake us.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let watcher = RecommendedWatcher::new(move |event| drop(signals.send(Signal::Files(event))), config);
+        let watcher = RecommendedWatcher::new(on_event, config);
         Self { watcher: watcher.ok(), watched: BTreeSet::new() }
     }
 

@@ -2,11 +2,11 @@
 //!
 //! What is made in it takes the permissions of the folder itself, because the daemon's umask is nobody's choice.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use shaderd_platform::files::permissions_within;
 use url::Url;
 
 use super::{Backend, read_limited};
@@ -46,7 +46,7 @@ impl Backend for Folder {
             }
         }
         let mut file = tempfile::NamedTempFile::new_in(&dir)?;
-        let _ = file.as_file().set_permissions(Permissions::from_mode(permissions.mode() & 0o666));
+        let _ = file.as_file().set_permissions(permissions_within(&permissions));
         file.write_all(bytes)?;
         file.as_file().sync_data()?;
         file.persist(dir.join(name)).map_err(io::Error::from)?;

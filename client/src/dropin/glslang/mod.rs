@@ -7,9 +7,10 @@ mod text;
 pub use arguments::parse;
 
 use super::{read_content, reason, say};
-use crate::error::Result;
-use crate::files::{depfile, write_named};
-use crate::link::{Client, unexpected_reply};
+use crate::depfile;
+use crate::files::write_named;
+use crate::socket::{Client, unexpected_reply};
+use shaderd_builder::{Daemon, Result};
 use shaderd_protocol::model::{Emit, Severity};
 use shaderd_protocol::{Job, JobResult};
 use std::io::{self, Write};

@@ -8,10 +8,11 @@ pub use arguments::parse;
 
 use super::arguments::stem_and_extension;
 use super::{hex_lines, read_content, reason, say};
-use crate::error::Result;
-use crate::files::{depfile, is_standard_stream, write_named};
-use crate::link::{Client, unexpected_reply};
+use crate::depfile;
+use crate::files::{is_standard_stream, write_named};
+use crate::socket::{Client, unexpected_reply};
 use messages::{Messages, Warnings};
+use shaderd_builder::{Daemon, Result};
 use shaderd_protocol::model::{Emit, Language, Stage};
 use shaderd_protocol::{Job, JobResult};
 use std::borrow::Cow;

@@ -1,0 +1,264 @@
+//! Keeps an output folder and its manifest in step with a builder's events.
+
+use crate::change;
+use crate::daemon::Daemon;
+use crate::error::Error;
+use crate::folder::OutputFolder;
+use crate::manifest::{self, Entry, Leftover, MANIFEST_NAME, Manifest, Reflections};
+use crate::plan::Plan;
+use shaderd_config::PROJECT_FILE;
+use shaderd_protocol::model::Emit;
+use shaderd_protocol::watch::{Batch, Built, Event, Removed, Shader};
+use shaderd_protocol::{Change, Message};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+type Entries = BTreeMap<OsString, Entry>;
+
+pub struct Outputs {
+    folder: OutputFolder,
+    /// `None` where nobody asks how an output changed.
+    inspector: Option<Box<dyn Daemon>>,
+    /// What this process wrote, or found equal to what it would write. Nothing else is ever removed.
+    own: Entries,
+    /// The rest of the manifest that was there, read only when needed. It may have come with a clone.
+    found: Option<(Entries, Vec<Leftover>)>,
+    /// Those of `own` that no event has named since the last snapshot began. They go once their shader stops failing.
+    unlisted: BTreeSet<OsString>,
+    reflections: Reflections,
+    failing: BTreeSet<Shader>,
+    trouble: Option<Error>,
+    is_saved: bool,
+    pub written: usize,
+}
+
+impl Outputs {
+    /// `is_users_choice` is whether the folder came from `--out`.
+    pub fn new(plan: &Plan, is_users_choice: bool, inspector: Option<Box<dyn Daemon>>) -> Self {
+        Self::at(OutputFolder::new(plan.output_dir.clone(), plan.folder.clone(), is_users_choice), inspector)
+    }
+
+    fn at(folder: OutputFolder, inspector: Option<Box<dyn Daemon>>) -> Self {
+        let (own, unlisted, reflections, failing) = Default::default();
+        Self {
+            folder,
+            inspector,
+            own,
+            found: None,
+            unlisted,
+            reflections,
+            failing,
+            trouble: None,
+            is_saved: false,
+            written: 0,
+        }
+    }
+
+    /// Writes and removes the batch's files. Its events lose their bytes, and say how each file changed.
+    pub(crate) fn apply(&mut self, batch: &mut Batch) {
+        for event in &mut batch.events {
+            let (done, source, variant, name) = match event {
+                Event::Built(built) => (self.place(built), &built.source, &built.variant, &built.output),
+                Event::Removed(Removed { source, variant, output }) => {
+                    let own = self.own.remove(output.as_os_str());
+                    (own.map_or(Ok(()), |own| self.folder.remove(output, &own.hash)), &*source, &*variant, &*output)
+                }
+                Event::Recovered(shader) => {
+                    self.failing.remove(shader);
+                    continue;
+                }
+                other => {
+                    self.failing.extend(other.failing());
+                    continue;
+                }
+            };
+            if let Err(cause) = done {
+                let error = Error::file("write", &self.folder.root.join(&**name))(cause);
+                let shader = Shader::new(&**source, variant);
+                batch.summary.failed += usize::from(self.failing.insert(shader.clone()));
+                *event = Event::failed(shader, vec![Message::error(&**source, error.to_string())]);
+                self.trouble.get_or_insert(error);
+            }
+        }
+    }
+
+    /// Applies a whole batch of a watch.
+    pub fn follow(&mut self, batch: &mut Batch) {
+        if let Some(out) = batch.summary.out.as_ref().filter(|out| out.0 != self.folder.root) {
+            *self = Self::at(self.folder.moved_to(out.0.clone()), self.inspector.take());
+            // Those files are in the earlier folder, which is left as it is.
+            batch.events.retain(|event| !matches!(event, Event::Removed(_)));
+        }
+        if batch.summary.snapshot {
+            self.failing.clear();
+            self.unlisted = self.own.keys().cloned().collect();
+        }
+        self.folder.forget();
+        self.apply(batch);
+        let is_gone = |name: &OsString| self.own.get(name).is_none_or(|own| !is_failing(&self.failing, own));
+        let gone = self.unlisted.extract_if(.., is_gone).filter_map(|name| self.own.get(&name));
+        let mut removals =
+            Batch { events: gone.map(|own| Event::removed(own.shader(), &*own.file)).collect(), ..Batch::default() };
+        self.apply(&mut removals);
+        batch.events.append(&mut removals.events);
+    }
+
+    /// The first failure to write or remove a file since the last call.
+    pub fn take_trouble(&mut self) -> Option<Error> {
+        self.trouble.take()
+    }
+
+    pub fn count(&self) -> usize {
+        self.own.len()
+    }
+
+    fn found(&mut self) -> &mut (Entries, Vec<Leftover>) {
+        self.found.get_or_insert_with(|| {
+            let Manifest { outputs, mut reflections, leftovers } = Manifest::load(&self.folder.root);
+            self.reflections.append(&mut reflections);
+            (outputs.into_iter().map(|entry| (entry.file.0.clone().into(), entry)).collect(), leftovers)
+        })
+    }
+
+    /// An event without bytes is of an output that is there already. An unchanged file is left alone.
+    fn place(&mut self, built: &mut Built) -> io::Result<()> {
+        self.unlisted.remove(built.output.as_os_str());
+        let bytes = std::mem::take(&mut built.bytes);
+        built.change = if bytes.is_empty() { Change::None } else { self.replace(built, &bytes)? };
+        let reflection = std::mem::take(&mut built.reflection_key);
+        if let Some(json) = built.reflection.as_ref().filter(|_| !self.reflections.contains_key(&reflection)) {
+            self.reflections.insert(reflection.clone(), json.clone());
+        }
+        let entry = Entry {
+            source: built.source.clone(),
+            variant: built.variant.clone(),
+            target: built.target,
+            entry: built.entry.clone(),
+            file: built.output.clone(),
+            hash: built.hash.clone(),
+            interface: built.interface.clone(),
+            reflection,
+        };
+        self.own.insert(built.output.0.clone().into(), entry);
+        Ok(())
+    }
+
+    fn replace(&mut self, built: &Built, bytes: &[u8]) -> io::Result<Change> {
+        let name = &*built.output;
+        let old = match self.folder.read(name) {
+            Ok(old) if old == bytes => return Ok(Change::None),
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+                ) =>
+            {
+                None
+            }
+            old if !old.as_ref().is_ok_and(|old| self.is_ours(old, built)) && self.folder.is_shared_with_user(name) => {
+                let reason =
+                    "shaderd did not write the file that is there; move it away, or choose another output folder";
+                return Err(io::Error::other(reason));
+            }
+            old => old.ok(),
+        };
+        self.folder.write(name, bytes, old.is_some())?;
+        self.written += 1;
+        let Some(old) = old else { return Ok(Change::New) };
+        if self.inspector.is_none() {
+            return Ok(Change::Interface);
+        }
+        let hash = blake3::hash(&old).to_hex();
+        match self.listed(name).filter(|listed| listed.hash == *hash) {
+            Some(listed) => Ok(change::since(&hash, &listed.interface, built)),
+            None => change::since_file(old, built, self.inspector.as_deref_mut().expect("checked"))
+                .map_err(io::Error::other),
+        }
+    }
+
+    fn listed(&mut self, name: &Path) -> Option<&Entry> {
+        self.found();
+        self.own.get(name.as_os_str()).or(self.found.as_ref()?.0.get(name.as_os_str()))
+    }
+
+    /// By its own bytes, since anyone can write a manifest. That counts only for the kinds that can hold no signature.
+    fn is_ours(&mut self, old: &[u8], built: &Built) -> bool {
+        let says = |sign: &str| String::from_utf8_lossy(old).contains(sign);
+        let is_marked = match built.target {
+            Emit::Spirv => old.starts_with(&0x0723_0203_u32.to_ne_bytes()) || self.listed(&built.output).is_some(),
+            Emit::Assembly => {
+                let hash = blake3::hash(old).to_hex();
+                let is_leftover = self.found().1.iter().any(|left| left.file == built.output && left.hash == *hash);
+                says("; SPIR-V")
+                    && (is_leftover || self.listed(&built.output).is_some_and(|listed| listed.hash == *hash))
+            }
+            Emit::Reflection => says("\"interface_hash\""),
+            _ => says(Emit::SIGNATURE),
+        };
+        // A crash can leave a file empty.
+        is_marked || old.iter().all(|&byte| byte == 0)
+    }
+
+    pub(crate) fn is_manifest_current(&self) -> bool {
+        let text = self.folder.read(MANIFEST_NAME.as_ref()).ok().filter(|_| self.failing.is_empty());
+        let leftovers = text.and_then(|text| manifest::leftovers_beside(&text, self.own.values()));
+        leftovers.is_some_and(|leftovers| leftovers.iter().all(|left| !self.own.contains_key(left.file.as_os_str())))
+    }
+
+    /// Whether a manifest that was saved has gone, most likely with its whole folder.
+    pub fn has_lost_manifest(&self) -> bool {
+        self.is_saved && !self.folder.root.join(MANIFEST_NAME).exists()
+    }
+
+    pub(crate) fn lacking_reflections(&mut self) -> BTreeSet<String> {
+        self.found();
+        self.own
+            .values()
+            .map(|own| &own.reflection)
+            .filter(|key| !self.reflections.contains_key(*key))
+            .cloned()
+            .collect()
+    }
+
+    pub(crate) fn add_reflection(&mut self, json: &[u8]) {
+        self.reflections.extend(serde_json::from_slice(json).ok().map(|raw| (blake3::hash(json).to_string(), raw)));
+    }
+
+    /// Leaves alone a file that is up to date, and makes no folder for an empty one.
+    pub fn save_manifest(&mut self) {
+        self.found();
+        let Self { own, found: Some((found, leftovers)), failing, folder, .. } = self else {
+            unreachable!("just read")
+        };
+        // Hashing them once is enough, and keeps a watch's saves quick.
+        let is_there = |file: &Path, hash: &str| {
+            if self.is_saved { folder.root.join(file).exists() } else { folder.holds(file, hash) }
+        };
+        // A failing shader's last good outputs stay listed.
+        let unmade = found.extract_if(.., |name, entry| own.contains_key(name) || !is_failing(failing, entry));
+        leftovers.extend(unmade.map(|(_, Entry { file, hash, .. })| Leftover { file, hash }));
+        leftovers.retain(|left| !own.contains_key(left.file.as_os_str()) && is_there(&left.file, &left.hash));
+        found.retain(|_, entry| is_there(&entry.file, &entry.hash));
+        if own.is_empty() && !folder.root.exists() {
+            return;
+        }
+        let outputs: BTreeMap<_, _> = own.iter().chain(&*found).collect();
+        let text = manifest::render(&Vec::from_iter(outputs.into_values()), &mut self.reflections, leftovers);
+        let old = folder.read(MANIFEST_NAME.as_ref()).ok();
+        let saved = if old.as_ref() == Some(&text) {
+            Ok(())
+        } else {
+            folder.write(MANIFEST_NAME.as_ref(), &text, old.is_some())
+        };
+        self.is_saved = saved.is_ok();
+        let error = saved.err().map(Error::file("write", &folder.root.join(MANIFEST_NAME)));
+        self.trouble = self.trouble.take().or(error);
+    }
+}
+
+/// A fault in the project fails every shader.
+fn is_failing(failing: &BTreeSet<Shader>, entry: &Entry) -> bool {
+    !failing.is_empty() && (failing.contains(&entry.shader()) || failing.contains(&Shader::new(PROJECT_FILE, "")))
+}

@@ -1,0 +1,171 @@
+//! Lists the files below a folder that could be shaders.
+//!
+//! The `ignore` crate matches the patterns. Its own walker neither counts what it leaves out nor
+//! names the folders that it entered, and it looks for each kind of ignore file in every folder.
+
+use crate::manifest::{MANIFEST_NAME, Manifest};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use shaderd_config::{DEFAULT_OUTPUT, Error, PROJECT_FILE, Project};
+use shaderd_protocol::model::Language;
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+/// Later ones win.
+pub const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
+
+/// Links that lead to links can double the paths at each level.
+const MAX_LINKED_FOLDERS: usize = 10_000;
+
+#[derive(Default)]
+pub struct Listing {
+    /// Relative to the walked folder, in a fixed order.
+    pub files: Vec<PathBuf>,
+    /// Those entered, relative to the walked folder, itself included.
+    pub folders: Vec<PathBuf>,
+    /// Links, whether or not they lead anywhere yet.
+    pub links: Vec<PathBuf>,
+    /// Ignored shaders, and ignored folders, whose insides are not looked at.
+    pub ignored: usize,
+    /// Folders below the walked one that have a `shaderd.toml`.
+    pub inner_projects: Vec<PathBuf>,
+}
+
+struct Walker<'a> {
+    root: &'a Path,
+    output: Option<&'a Path>,
+    project: &'a Project,
+    rules: Vec<Gitignore>,
+    /// What builds with other output folders wrote.
+    generated: HashSet<PathBuf>,
+    linked_folders: usize,
+    listing: Listing,
+}
+
+/// `root` and `output` have no links in them.
+pub fn walk(root: &Path, output: Option<&Path>, project: &Project) -> Result<Listing, Error> {
+    let mut rules = Vec::new();
+    if let Some(depth) = root.ancestors().position(|folder| folder.join(".git").exists()) {
+        rules.extend(root.ancestors().take(depth + 1).skip(1).map(rules_in));
+        rules.reverse();
+    }
+    let mut walker = Walker {
+        root,
+        output,
+        project,
+        rules,
+        generated: HashSet::new(),
+        linked_folders: 0,
+        listing: Listing::default(),
+    };
+    walker.enter(Path::new(""), &[root])?;
+    Ok(walker.listing)
+}
+
+fn rules_in(folder: &Path) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    for path in IGNORE_FILES.map(|name| folder.join(name)).iter().filter(|path| path.is_file()) {
+        // As git does, go on past a line that makes no sense.
+        builder.add(path);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
+
+impl Walker<'_> {
+    /// `real_chain` holds where each folder on the way here really is, this one last.
+    fn enter(&mut self, folder: &Path, real_chain: &[&Path]) -> Result<(), Error> {
+        let path = self.root.join(folder);
+        let entries = path.read_dir().and_then(|entries| {
+            entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))).collect()
+        });
+        let mut entries: Vec<_> = match entries {
+            Ok(entries) => entries,
+            Err(error)
+                if real_chain.len() > 1 && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                return Ok(());
+            }
+            Err(error) => {
+                let error = Error::new(&path, format_args!("cannot be listed: {error}"));
+                return Err(error
+                    .with_help("name a folder that you can read, or exclude this one in shaderd.toml or .gitignore"));
+            }
+        };
+        let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        if has(MANIFEST_NAME) && real_chain.len() > 1 {
+            self.generated.extend(Manifest::load(&path).files().map(|name| folder.join(name.0)));
+        }
+        if has(PROJECT_FILE) && real_chain.len() > 1 {
+            self.listing.inner_projects.push(folder.to_owned());
+        }
+        let rule_count = self.rules.len();
+        if IGNORE_FILES.into_iter().any(has) {
+            self.rules.push(rules_in(&path));
+        }
+        self.listing.folders.push(folder.to_owned());
+        entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        for (name, kind) in entries {
+            self.visit(folder, &name, kind, real_chain)?;
+        }
+        self.rules.truncate(rule_count);
+        Ok(())
+    }
+
+    fn visit(
+        &mut self,
+        folder: &Path,
+        name: &OsStr,
+        kind: std::fs::FileType,
+        real_chain: &[&Path],
+    ) -> Result<(), Error> {
+        // Editors keep their locks and swap files under names that begin with a dot.
+        if name.as_encoded_bytes().starts_with(b".") {
+            return Ok(());
+        }
+        let real = || real_chain[real_chain.len() - 1].join(name);
+        let (kind, target) = if kind.is_symlink() {
+            self.listing.links.push(folder.join(name));
+            let Ok((found, target)) = real().canonicalize().and_then(|target| Ok((target.metadata()?, target))) else {
+                return Ok(());
+            };
+            (found.file_type(), Some(target))
+        } else {
+            (kind, None)
+        };
+        if kind.is_dir() {
+            self.linked_folders += usize::from(target.is_some());
+            if self.linked_folders > MAX_LINKED_FOLDERS {
+                let error = Error::new(
+                    self.root,
+                    format_args!("more than {MAX_LINKED_FOLDERS} paths here lead through links to folders"),
+                );
+                return Err(error.with_help(format!("list links such as {} in .ignore", folder.join(name).display())));
+            }
+            let real = target.unwrap_or_else(real);
+            let loops = real_chain.iter().any(|entered| entered.starts_with(&real));
+            let relative = folder.join(name);
+            if !loops && name != DEFAULT_OUTPUT && self.output != Some(&real) && !self.passes_over(&relative, true) {
+                self.enter(&relative, &[real_chain, &[&real]].concat())?;
+            }
+            return Ok(());
+        }
+        let language = Language::of(Path::new(name));
+        if language != Some(Language::Binary) {
+            let relative = folder.join(name);
+            let could_be_source = language.is_some() || self.project.gives_stage(&relative);
+            if could_be_source && !self.generated.contains(&relative) && !self.passes_over(&relative, false) {
+                self.listing.files.push(relative);
+            }
+        }
+        Ok(())
+    }
+
+    fn passes_over(&mut self, relative: &Path, is_folder: bool) -> bool {
+        let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(self.root.join(relative), is_folder));
+        let ignored = self.project.excludes(relative)
+            || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
+        self.listing.ignored += usize::from(ignored);
+        ignored
+    }
+}
