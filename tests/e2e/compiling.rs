@@ -310,7 +310,7 @@ fn an_override_costs_no_unused_binding_and_leaves_no_decoy() {
     let text = sandbox.run("compile a.wgsl --emit wgsl -o -").ok().stdout;
 
     assert_eq!((&bindings[1]["name"], &bindings[1]["used"]), (&"idle".into(), &false.into()));
-    assert!(text.contains("4001") && !text.contains("override"), "{text}");
+    assert!(text.contains("@id(7) override k: u32 = 4001;"), "{text}");
 }
 
 #[test]
