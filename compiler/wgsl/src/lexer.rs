@@ -6,7 +6,7 @@ use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token<'a> {
-    /// A name, a number, or one character of anything else.
+    /// A name, a number, a string, or one character of anything else.
     pub text: &'a str,
     pub start: usize,
 }
@@ -21,11 +21,15 @@ impl Token<'_> {
     }
 
     pub fn is_name(&self) -> bool {
-        self.text.starts_with(|first: char| is_word_part(first) && !first.is_ascii_digit())
+        is_name(self.text)
     }
 
     pub fn is_number(&self) -> bool {
         starts_number(self.text)
+    }
+
+    pub fn is_hex_float(&self) -> bool {
+        matches!(self.text.as_bytes(), [b'0', b'x' | b'X', ..]) && self.text.contains(['.', 'p', 'P'])
     }
 }
 
@@ -33,11 +37,13 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> + Clone {
     let mut rest = source;
     std::iter::from_fn(move || {
         rest = skip_blanks(rest);
-        let first = rest.chars().next()?;
-        let length = match first {
+        let length = match rest.as_bytes() {
+            [] => return None,
+            [b'"', ..] => string_length(rest),
+            // An unclosed comment stays, so that its tokens differ from those of a sound file.
+            [b'/', b'*', ..] => rest.len(),
             _ if starts_number(rest) => number_length(rest),
-            _ if is_word_part(first) => rest.find(|next| !is_word_part(next)).unwrap_or(rest.len()),
-            _ => first.len_utf8(),
+            _ => word_length(rest).max(1),
         };
         let token = Token { text: &rest[..length], start: source.len() - rest.len() };
         rest = &rest[length..];
@@ -61,6 +67,10 @@ pub fn without_layout(source: &str) -> String {
     compact
 }
 
+pub fn is_name(token: &str) -> bool {
+    token.starts_with(|first: char| is_word_part(first) && !first.is_ascii_digit())
+}
+
 fn starts_number(text: &str) -> bool {
     matches!(text.as_bytes(), [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..])
 }
@@ -75,12 +85,31 @@ fn number_length(text: &str) -> usize {
     (1..bytes.len()).find(|&at| !continues(at)).unwrap_or(bytes.len())
 }
 
+fn word_length(text: &str) -> usize {
+    let ascii = text.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+    match text.as_bytes().get(ascii) {
+        Some(byte) if !byte.is_ascii() => text.find(|next| !is_word_part(next)).unwrap_or(text.len()),
+        _ => ascii,
+    }
+}
+
+/// The format of `debugPrintf`, in which blanks and `//` are text.
+fn string_length(text: &str) -> usize {
+    let mut is_escaped = true;
+    let closes = |byte| {
+        let was_escaped = std::mem::replace(&mut is_escaped, false);
+        is_escaped = !was_escaped && byte == b'\\';
+        !was_escaped && byte == b'"'
+    };
+    text.bytes().position(closes).map_or(text.len(), |quote| quote + 1)
+}
+
 fn skip_blanks(mut rest: &str) -> &str {
     loop {
-        rest = rest.trim_start_matches(is_blank);
+        rest = rest.trim_ascii_start();
         rest = match rest.as_bytes() {
+            [b'\x0b' | 0x80.., ..] if rest.starts_with(is_blank) => rest.trim_start_matches(is_blank),
             [b'/', b'/', ..] => rest.trim_start_matches(|next| !is_line_break(next)),
-            // An unclosed comment stays, so that its tokens differ from those of a sound file.
             [b'/', b'*', ..] if let Some(length) = block_comment_length(rest) => &rest[length..],
             _ => return rest,
         };

@@ -14,6 +14,7 @@ mod overrides;
 mod problem;
 mod repair;
 mod scopes;
+mod syntax;
 mod text;
 mod validation;
 mod wesl;
@@ -140,13 +141,12 @@ impl Linked {
             true if violations.is_empty() => (Vec::new(), Some(self.standalone(&module, &info, &names, options))),
             true => (Vec::new(), Some(Err(violations))),
         };
-        let ((mut module, mut info), unset) = output::resolve_or_stand_in(module, info, text.as_str(), options)?;
+        let ((mut module, info), unset) = output::resolve_or_stand_in(module, info, text.as_str(), options)?;
         let unset = unset.map(|problem| self.diagnostics(problem, text));
-        if repair::ir::early_discard::apply(&mut module, &info) {
-            info = validation::validate(&mut module, text.as_str())?;
-        }
+        let info = repair::ir::apply_to_valid(&mut module, info, text.as_str())?;
         let mut spirv = backend::write(&module, &info, text.as_str(), options)?;
 
+        repair::spirv::half_storage::apply(&module, &mut spirv);
         let repairs = repair::spirv::needed(&module, &spirv, options.target(None).1);
         if !repairs.is_empty() || options.debug != DebugInfo::None {
             let mut editor = Editor::open(&spirv).map_err(Problem::our_limit)?;

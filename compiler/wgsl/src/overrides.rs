@@ -1,6 +1,10 @@
 //! Picks the entry point and gives each `override` its value.
 
-use crate::{problem::Problem, repair::ir::subgroup_ids, validation};
+use crate::{
+    problem::Problem,
+    repair::ir::{let_operands, subgroup_ids},
+    validation,
+};
 use naga::{
     Module, Override, ScalarKind,
     back::{
@@ -28,11 +32,16 @@ pub fn resolve(
         module.entry_points.extend(keepers(&module));
     }
     let sizes = subgroup_ids::hide_sizes(&mut module);
-    let (mut module, info) = match process_overrides(&module, &info, entry, &values) {
-        Ok((Cow::Owned(module), info)) => (module, info.into_owned()),
-        Ok((Cow::Borrowed(_), _)) => (module, info),
-        Err(error) => return Err(explain(&module, error, source).with_fair_blame()),
+    let process = |module: &Module| match process_overrides(module, &info, entry, &values)? {
+        (Cow::Owned(module), info) => Ok(Some((module, info.into_owned()))),
+        (Cow::Borrowed(_), _) => Ok(None),
     };
+    let processed = process(&module).or_else(|_: PipelineConstantError| {
+        let_operands::apply(&mut module);
+        process(&module)
+    });
+    let processed = processed.map_err(|error| explain(&module, error, source).with_fair_blame())?;
+    let (mut module, info) = processed.unwrap_or((module, info));
     sizes.restore(&mut module);
     module.entry_points.truncate(entry_count);
     Ok((module, info))

@@ -10,6 +10,8 @@ use ash::{Device, vk};
 #[derive(Clone, Copy, Debug)]
 pub enum Binding<'a> {
     Storage(&'a [u32]),
+    /// An array of storage buffers.
+    StorageArray(&'a [&'a [u32]]),
     Uniform(&'a [u32]),
     Texture {
         width: u32,
@@ -29,9 +31,17 @@ pub enum Binding<'a> {
 }
 
 impl Binding<'_> {
+    /// One for each descriptor.
+    fn elements(self) -> Vec<Self> {
+        match self {
+            Self::StorageArray(buffers) => buffers.iter().copied().map(Self::Storage).collect(),
+            single => vec![single],
+        }
+    }
+
     fn descriptor_type(self) -> vk::DescriptorType {
         match self {
-            Self::Storage(_) => vk::DescriptorType::STORAGE_BUFFER,
+            Self::Storage(_) | Self::StorageArray(_) => vk::DescriptorType::STORAGE_BUFFER,
             Self::Uniform(_) => vk::DescriptorType::UNIFORM_BUFFER,
             Self::Texture { .. } => vk::DescriptorType::SAMPLED_IMAGE,
             Self::StorageTexture { .. } | Self::StorageLayers { .. } => vk::DescriptorType::STORAGE_IMAGE,
@@ -50,8 +60,10 @@ impl<'a> Job<'a> {
         let (layout, set) = self.descriptor_set(bindings)?;
         let mut writable = Vec::new();
         for (number, &binding) in (0..).zip(bindings) {
-            let memory = self.describe(set, number, binding)?;
-            writable.extend(memory.filter(|_| !matches!(binding, Binding::Uniform(_) | Binding::Texture { .. })));
+            for (index, element) in (0..).zip(binding.elements()) {
+                let memory = self.describe(set, [number, index], element)?;
+                writable.extend(memory.filter(|_| !matches!(binding, Binding::Uniform(_) | Binding::Texture { .. })));
+            }
         }
         unsafe { self.device.cmd_bind_descriptor_sets(self.commands, point, layout, 0, &[set], &[]) };
         Ok((layout, writable))
@@ -60,11 +72,11 @@ impl<'a> Job<'a> {
     fn descriptor_set(&mut self, bindings: &[Binding]) -> Result<(vk::PipelineLayout, vk::DescriptorSet), Error> {
         let device = self.device;
         let (slots, sizes): (Vec<_>, Vec<_>) = (0..)
-            .zip(bindings.iter().map(|binding| binding.descriptor_type()))
-            .map(|(number, ty)| {
+            .zip(bindings.iter().map(|binding| (binding.descriptor_type(), binding.elements().len() as u32)))
+            .map(|(number, (ty, count))| {
                 let slot = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_type(ty);
-                let size = vk::DescriptorPoolSize { ty, descriptor_count: 1 };
-                (slot.descriptor_count(1).stage_flags(vk::ShaderStageFlags::ALL), size)
+                let size = vk::DescriptorPoolSize { ty, descriptor_count: count };
+                (slot.descriptor_count(count).stage_flags(vk::ShaderStageFlags::ALL), size)
             })
             .unzip();
         unsafe {
@@ -80,7 +92,12 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn describe(&mut self, set: vk::DescriptorSet, number: u32, binding: Binding) -> Result<Option<Mapped<'a>>, Error> {
+    fn describe(
+        &mut self,
+        set: vk::DescriptorSet,
+        [number, index]: [u32; 2],
+        binding: Binding,
+    ) -> Result<Option<Mapped<'a>>, Error> {
         let mut buffer = [vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE)];
         let mut image = [vk::DescriptorImageInfo::default().image_layout(vk::ImageLayout::GENERAL)];
         let memory = match binding {
@@ -104,6 +121,7 @@ impl<'a> Job<'a> {
                 memory.write(texels.iter().copied().map(u32::from_ne_bytes));
                 Some(memory)
             }
+            Binding::StorageArray(_) => unreachable!("an array is described element by element"),
             Binding::Sampler => {
                 let made = unsafe { self.device.create_sampler(&Default::default(), None) };
                 image[0].sampler = self.own(made, Device::destroy_sampler)?;
@@ -114,6 +132,7 @@ impl<'a> Job<'a> {
         let write = vk::WriteDescriptorSet::default()
             .dst_set(set)
             .dst_binding(number)
+            .dst_array_element(index)
             .descriptor_type(binding.descriptor_type())
             .buffer_info(&buffer)
             .image_info(&image);

@@ -16,6 +16,8 @@ mod uniformity;
 
 pub use uniformity::{has_barrier, is_uniform};
 
+pub use operators::binary_operators;
+
 use crate::{declarations::declarations, lexer, problem::Problem};
 use naga::{Block, Function, Module, Statement};
 

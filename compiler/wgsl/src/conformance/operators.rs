@@ -31,6 +31,18 @@ struct Level<'a> {
 }
 
 pub fn check(source: &str, tokens: &[Token], problems: &mut Vec<Problem>) {
+    scan(source, tokens, |level, operator, at| problems.extend(level.add(operator).map(|it| mixed(it, operator, at))));
+}
+
+/// Where those are that do no arithmetic.
+pub fn binary_operators(source: &str, tokens: &[Token]) -> Vec<std::ops::Range<usize>> {
+    let mut found = Vec::new();
+    scan(source, tokens, |_, it, at| found.extend((it.class != Class::Arithmetic).then(|| at..at + it.text.len())));
+    found
+}
+
+/// Visits each binary operator, with its offset.
+fn scan<'a>(source: &str, tokens: &[Token<'a>], mut visit: impl FnMut(&mut Level<'a>, Operator<'a>, usize)) {
     let (mut level, mut outer) = (Level::default(), Vec::new());
     let (mut previous, mut after_operand, mut done) = ("", false, 0);
     for token in tokens {
@@ -52,9 +64,7 @@ pub fn check(source: &str, tokens: &[Token], problems: &mut Vec<Problem>) {
                 text = SYMBOLS.into_iter().find(|symbol| rest.starts_with(symbol)).unwrap_or(text);
                 done = token.start + text.len();
                 match classify(text).filter(|_| after_operand).map(|class| Operator { text, class }) {
-                    Some(operator) => {
-                        problems.extend(level.add(operator).map(|earlier| mixed(earlier, operator, token.start)));
-                    }
+                    Some(operator) => visit(&mut level, operator, token.start),
                     None if text.ends_with('=') => level.restart(),
                     None => {}
                 }

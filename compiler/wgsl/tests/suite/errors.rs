@@ -27,6 +27,11 @@ fn repairs_accept_no_broken_shader() {
         ("const N = bitcast<f32>(0x7fc00000u);", "finite"),
         ("const N = smoothstep(1, 1, 1);", "finite"),
         ("var<private> v: vec2u; fn g(p: ptr<workgroup, vec2u>) {} fn f() { g(&v); }", "ptr<workgroup"),
+        ("fn f() { var v = vec2f(); v.zyx.yz = v; }", "accessor"),
+        ("const N = vec4f(vec2i(), 1, 2);", "f32"),
+        ("const N = vec4(vec2(), 1);", "expects 4 components"),
+        ("const N = mix(1u, 2, 3);", "wrong type"),
+        ("const N = mix(M, 1, 2); const M = mix(N, 1, 2);", "cyclic"),
         ("const K = 1.0; fn f(K: f32) { const M = mix(K, 2, 3); }", "const"),
     ];
     for (code, words) in cases {
@@ -47,6 +52,11 @@ fn validation_errors_speak_wgsl_and_have_a_line() {
     for (code, words) in cases {
         assert_error(&error_in(code), "main.wgsl:2", words);
     }
+}
+
+#[test]
+fn a_syntax_error_is_not_blamed_on_what_a_repair_would_mend() {
+    assert_error(&error_in("fn f(a: i32) { _ = a--a;\n let b = ; }"), "main.wgsl:3", "`;`");
 }
 
 #[test]

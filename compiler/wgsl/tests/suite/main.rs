@@ -2,7 +2,10 @@
 //!
 //! Tests that need lavapipe are ignored by default: add `-- --include-ignored`.
 
+mod binding_arrays;
 mod defaults;
+mod devices;
+mod discard;
 mod errors;
 mod options;
 mod project;

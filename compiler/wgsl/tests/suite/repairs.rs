@@ -4,7 +4,11 @@ use crate::{
     project::Project,
     spirv::{self, CLEAR, WHITE},
 };
-use naga::valid::{Capabilities, ValidationFlags, Validator};
+use naga::{
+    back::pipeline_constants::process_overrides,
+    proc::{BoundsCheckPolicies, BoundsCheckPolicy},
+    valid::{Capabilities, ValidationFlags, Validator},
+};
 use shaderd_gpu::Binding;
 use shaderd_model::{TargetEnv, Version};
 
@@ -24,7 +28,14 @@ macro_rules! repairs {
 
             #[test]
             fn gives_valid_spirv() {
-                assert_eq!(for_each_target(SHADER).count(), targets(SHADER).len());
+                for &target in targets(SHADER) {
+                    let mut project = Project::of(SHADER).with(|options| options.target_env = Some(target));
+
+                    let module = project.link().unwrap().compile(&project.options).unwrap().spirv;
+
+                    assert_eq!(spirv::validate(&module, target), Ok(()), "{target:?}");
+                    assert_eq!(shaderd_spirv::version(module[1]), target.spirv_version());
+                }
             }
 
             $(
@@ -70,42 +81,21 @@ repairs! {
     double_minus: "found \"--\"" => writes(&[12]);
     f16_hex_literals: "not representable" => writes(&[10]);
     continuing_discard: "continue construct" => paints_the_left_column;
-    early_discard: "a derivative after" => paints_the_left_column;
+    discard: "a derivative after" => paints_the_left_column;
     shift_amounts: "unmasked" => writes(&[4, 16]);
+    nested_vectors: "OpConstantComposite" => writes(&[1, 6, 7, 10]);
+    nested_arrays: "convert" => writes(&[203]);
+    struct_alignment: "misplaced" => writes(&[1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
+    late_initializers: "panic" => writes(&[6, 0x4000_0000]);
+    clamped_bytes: "SClamp" => writes(&[0x80fd_7f01]);
+    // lavapipe has no descriptor indexing.
+    binding_arrays: "array length";
 }
 
 #[test]
 fn shift_amounts_are_masked() {
     // lavapipe masks them by itself, so its values cannot show this.
     assert!(for_each_target(include_str!("../repairs/shift_amounts.wgsl")).all(|module| !has_unmasked_shift(&module)));
-}
-
-/// lavapipe's derivatives survive `OpKill`, so its pixels cannot show this.
-#[test]
-fn a_discarded_fragment_ends_just_before_its_next_effect() {
-    let cases = [
-        ("if x > 1 { discard; } _ = dpdx(x);", "OpDPdx OpKill"),
-        ("test(x); _ = dpdx(x);", "OpDPdx OpKill"),
-        ("test(x); _ = dpdx(x); atomicAdd(&count, 1);", "OpDPdx OpKill OpAtomicIAdd OpKill"),
-        ("test(x); _ = dpdx(x); atomicStore(&count, 1);", "OpDPdx OpKill OpAtomicStore OpKill"),
-        ("test(x); _ = dpdx(x); if x > 2 { return; }", "OpDPdx OpKill OpKill"),
-        ("test(x); _ = dpdx(x); loop { if atomicAdd(&count, 1) > 9 { break; } }", "OpDPdx OpKill OpAtomicIAdd OpKill"),
-        ("test(x); let d = dpdx(x); loop { if d > 2 { return; } if d < 1 { break; } }", "OpDPdx OpKill OpKill"),
-        // These stay as they are written.
-        ("_ = dpdx(x); if x > 1 { discard; }", "OpDPdx OpKill"),
-        ("loop { if x > 1 { discard; } if x < 0 { break; } } _ = dpdx(x);", "OpKill OpDPdx"),
-        ("loop { test(x); if x < 0 { break; } } _ = dpdx(x);", "OpKill OpDPdx"),
-    ];
-    for (body, expected) in cases {
-        let test = if body.contains("test(") { "fn test(x: f32) { if x > 1 { discard; } }" } else { "" };
-        let shader = format!(
-            "@group(0) @binding(0) var<storage, read_write> count: atomic<u32>;
-            {test} @fragment fn main(@location(0) x: f32) {{ {body} }}"
-        );
-        let opcodes = ["OpKill", "OpDPdx", "OpAtomicIAdd", "OpAtomicStore"];
-
-        assert_eq!(order_of(&opcodes, &Project::of(&shader).compile().spirv), expected, "{body}");
-    }
 }
 
 #[test]
@@ -118,8 +108,40 @@ fn a_member_named_like_a_swizzle_is_left_alone_among_many_swizzles() {
     assert!(spirv::disassemble(&Project::of(&shader).compile().spirv).matches("OpStore").count() > 400);
 }
 
-fn order_of(opcodes: &[&str], module: &[u32]) -> String {
-    spirv::disassemble(module).split_whitespace().filter(|word| opcodes.contains(word)).collect::<Vec<_>>().join(" ")
+/// A pass over the shader for each of these would take minutes.
+#[test]
+fn thousands_of_constants_may_each_need_the_next() {
+    let chain: String = (0..4000).map(|n| format!("const k{n} = mix(k{}, 1.0, 0.0) + 1;", n + 1)).collect();
+    let shader =
+        format!("{chain} const k4000 = 0.0; const_assert k0 == 4000; @compute @workgroup_size(1) fn main() {{}}");
+
+    // As in a worker.
+    let worker = std::thread::Builder::new().stack_size(256 << 20).spawn(move || drop(Project::of(&shader).compile()));
+
+    worker.unwrap().join().unwrap();
+}
+
+#[test]
+fn operators_without_their_parentheses_bind_as_naga_has_them() {
+    let shader = "
+        const bits = bitcast<u32>(1u | 6u & 3u << 1 + 0);
+        const_assert bits == 7 && bitcast<u32>(u32(true || true && false)) == 1;
+        @compute @workgroup_size(1) fn main() {}";
+
+    assert!(!Project::of(shader).compile().warnings.is_empty());
+}
+
+#[test]
+fn a_name_of_the_shaders_own_is_never_taken_for_a_built_in_one() {
+    let shader = "
+        fn mix(a: f32) -> f32 { return a; }
+        @compute @workgroup_size(1) fn main() {
+            const one = bitcast<f32>(0x3f800000);
+            let vec2 = mix(one);
+            let pair = vec2f(1, 2);
+        }";
+
+    assert!(spirv::disassemble(&Project::of(shader).compile().spirv).contains("OpFunctionCall"));
 }
 
 fn naga_alone(shader: &str) -> Result<(), String> {
@@ -127,15 +149,24 @@ fn naga_alone(shader: &str) -> Result<(), String> {
         let module = naga::front::wgsl::parse_str(shader).map_err(|error| error.to_string())?;
         let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
         let info = validator.validate(&module).map_err(|error| format!("{error:?}"))?;
+        let no_values = Default::default();
+        let (module, info) = process_overrides(&module, &info, None, &no_values).map_err(|error| error.to_string())?;
         targets(shader).iter().try_for_each(|&target| {
             let Version { major, minor } = target.spirv_version();
-            let options = naga::back::spv::Options { lang_version: (major, minor), ..Default::default() };
+            let bounds_check_policies =
+                BoundsCheckPolicies { buffer: BoundsCheckPolicy::Restrict, ..Default::default() };
+            let options =
+                naga::back::spv::Options { lang_version: (major, minor), bounds_check_policies, ..Default::default() };
             let words =
                 naga::back::spv::write_vec(&module, &info, &options, None).map_err(|error| error.to_string())?;
             spirv::validate(&words, target)?;
             if has_unmasked_shift(&words) {
                 Err("an unmasked shift".into())
-            } else if order_of(&["OpKill", "OpDPdx"], &words) == "OpKill OpDPdx" {
+            } else if shader.contains("Aligned") && spirv::disassemble(&words).contains("Offset 4") {
+                Err("a misplaced member".into())
+            } else if spirv::disassemble(&words).contains("SClamp") {
+                Err("an SClamp".into())
+            } else if spirv::order_of(&["OpKill", "OpDPdx"], &words) == "OpKill OpDPdx" {
                 Err("a derivative after OpKill".into())
             } else {
                 Ok(())
@@ -171,8 +202,5 @@ fn writes_given(expected: &[u32], others: &[Binding]) -> impl Fn(Vec<u32>) {
 }
 
 fn paints_the_left_column(fragment: Vec<u32>) {
-    let whole_screen = "@vertex fn main(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
-        return vec4(array(vec2f(-1, -1), vec2f(3, -1), vec2f(-1, 3))[i], 0, 1);
-    }";
-    assert_eq!(spirv::draw(&Project::of(whole_screen).compile().spirv, &fragment), [[WHITE, CLEAR], [WHITE, CLEAR]]);
+    assert_eq!(spirv::paint(&fragment, &[]), [[WHITE, CLEAR], [WHITE, CLEAR]]);
 }

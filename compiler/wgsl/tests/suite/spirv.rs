@@ -1,5 +1,6 @@
 //! Checks, reads and runs the modules that tests make.
 
+use crate::project::Project;
 use rspirv::{binary::Disassemble, dr};
 use shaderd_gpu::{Binding, Gpu, Picture, Shader};
 use shaderd_model::TargetEnv;
@@ -26,6 +27,23 @@ pub fn run(spirv: &[u32], words: usize, others: &[Binding]) -> Vec<u32> {
 
 /// Two pixels by two, from the `main` of each module.
 pub fn draw(vertex: &[u32], fragment: &[u32]) -> Picture {
+    draw_given(vertex, fragment, &[])
+}
+
+/// [`draw`], with a triangle that covers all four.
+pub fn paint(fragment: &[u32], bindings: &[Binding]) -> Picture {
+    let whole_screen = "@vertex fn main(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+        return vec4(array(vec2f(-1, -1), vec2f(3, -1), vec2f(-1, 3))[i], 0, 1);
+    }";
+    draw_given(&Project::of(whole_screen).compile().spirv, fragment, bindings)
+}
+
+fn draw_given(vertex: &[u32], fragment: &[u32], bindings: &[Binding]) -> Picture {
     let [vertex, fragment] = [vertex, fragment].map(|spirv| Shader { spirv, entry: "main" });
-    Gpu::open().unwrap().draw(vertex, fragment, 2, &[]).unwrap()
+    Gpu::open().unwrap().draw(vertex, fragment, 2, bindings).unwrap()
+}
+
+/// Those of these opcodes that the module has, in its order.
+pub fn order_of(opcodes: &[&str], module: &[u32]) -> String {
+    disassemble(module).split_whitespace().filter(|word| opcodes.contains(word)).collect::<Vec<_>>().join(" ")
 }

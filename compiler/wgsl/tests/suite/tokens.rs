@@ -15,6 +15,12 @@ fn tokens_differ_when_the_meaning_may() {
         ("a>>b", "a> >b", false),
         ("1e+5", "1e +5", false),
         ("a", "a /* unclosed", false),
+        ("a\u{b}\u{200e}b", "a b", true),
+        (r#"f("a b")"#, r#"f( "a b" /* " */)"#, true),
+        (r#"f("a b")"#, r#"f("a  b")"#, false),
+        (r#"f("a, b")"#, r#"f("a,b")"#, false),
+        (r#"f("a/*1*/")"#, r#"f("a/*2*/")"#, false),
+        ("f(\"\\\" // 1\")", "f(\"\\\" // 2\")", false),
     ];
     for (one, other, equal) in cases {
         assert_eq!(Project::of(one).tokens() == Project::of(other).tokens(), equal, "{one:?} and {other:?}");
@@ -22,12 +28,15 @@ fn tokens_differ_when_the_meaning_may() {
 }
 
 #[test]
-fn layout_changes_no_byte_of_the_output() {
-    let shader = include_str!("../repairs/swizzle_assignment.wgsl");
-    let spaced = shader.replace('\n', " // note\n\n").replace('(', " ( ");
+fn comments_and_layout_change_no_byte_of_the_output() {
+    let note = " // subgroupBarrier continuing discard frexp f16 @align(4) vec4(vec2(), 1, 2) -1 >> 64\n\n";
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/repairs")).unwrap() {
+        let shader = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        let spaced = shader.replace('\n', note).replace('(', " ( /* ) */ ").replace('[', " [ ");
 
-    assert_eq!(Project::of(shader).tokens(), Project::of(&spaced).tokens());
-    assert_eq!(Project::of(shader).compile().spirv, Project::of(&spaced).compile().spirv);
+        assert_eq!(Project::of(&shader).tokens(), Project::of(&spaced).tokens(), "{shader}");
+        assert_eq!(Project::of(&shader).compile().spirv, Project::of(&spaced).compile().spirv, "{shader}");
+    }
 }
 
 #[test]

@@ -6,9 +6,8 @@ use crate::problem::Problem;
 use naga::{Arena, BinaryOperator, Expression, Function, Literal, Module, TypeInner};
 
 pub fn apply(module: &mut Module) -> Result<(), Problem> {
-    let functions = module.functions.iter().map(|(_, function)| function);
-    let functions = functions.chain(module.entry_points.iter().map(|entry| &entry.function));
-    let shifted = functions.map(|function| shifted_types(module, function)).collect::<Result<Vec<_>, _>>()?;
+    let shifted =
+        walk::each_function(module).map(|function| shifted_types(module, function)).collect::<Result<Vec<_>, _>>()?;
     for (function, types) in walk::functions(module).zip(shifted).filter(|(_, types)| !types.is_empty()) {
         let mut types = types.into_iter();
         walk::rebuild(function, |mut expression, span, arena| {

@@ -3,8 +3,8 @@
 use crate::problem::Problem;
 use naga::{
     Arena, AtomicFunction, Binding, Block, BuiltIn, Expression, Function, GatherMode, Handle, HitObjectFunction,
-    ImageQuery, Module, Range, RayPipelineFunction, RayQueryFunction, SampleLevel, Span, Statement, Type, TypeInner,
-    UniqueArena,
+    ImageQuery, LocalVariable, Module, Range, RayPipelineFunction, RayQueryFunction, SampleLevel, Span, Statement,
+    Type, TypeInner, UniqueArena,
     front::Typifier,
     proc::{ResolveContext, ResolveError},
     valid::{FunctionInfo, ModuleInfo},
@@ -17,21 +17,35 @@ pub fn functions(module: &mut Module) -> impl Iterator<Item = &mut Function> {
     module.functions.iter_mut().map(|(_, function)| function).chain(entry_points)
 }
 
+/// [`functions`], to read.
+pub fn each_function(module: &Module) -> impl Iterator<Item = &Function> {
+    let entry_points = module.entry_points.iter().map(|entry| &entry.function);
+    module.functions.iter().map(|(_, function)| function).chain(entry_points)
+}
+
 /// What validation found for each of [`functions`].
 pub fn infos<'a>(module: &Module, info: &'a ModuleInfo) -> Vec<&'a FunctionInfo> {
     let entry_points = (0..module.entry_points.len()).map(|index| info.get_entry_point(index));
     module.functions.iter().map(|(handle, _)| &info[handle]).chain(entry_points).collect()
 }
 
-/// The built-in values among an entry point's inputs and outputs.
-pub fn built_ins<'a>(function: &'a Function, types: &'a UniqueArena<Type>) -> impl Iterator<Item = BuiltIn> {
+/// An entry point's inputs and outputs, each with its type.
+pub fn interface<'a>(
+    function: &'a Function,
+    types: &'a UniqueArena<Type>,
+) -> impl Iterator<Item = (&'a Binding, Handle<Type>)> {
     let inputs = function.arguments.iter().map(|argument| (&argument.binding, argument.ty));
-    let bindings =
-        inputs.chain(function.result.iter().map(|result| (&result.binding, result.ty))).flat_map(|(own, ty)| {
-            let members = if let TypeInner::Struct { members, .. } = &types[ty].inner { &members[..] } else { &[] };
-            members.iter().map(|member| &member.binding).chain([own])
-        });
-    bindings.flatten().filter_map(Binding::to_built_in)
+    let wholes = inputs.chain(function.result.iter().map(|result| (&result.binding, result.ty)));
+    let parts = wholes.flat_map(|(own, ty)| {
+        let members = if let TypeInner::Struct { members, .. } = &types[ty].inner { &members[..] } else { &[] };
+        members.iter().map(|member| (&member.binding, member.ty)).chain([(own, ty)])
+    });
+    parts.filter_map(|(binding, ty)| Some((binding.as_ref()?, ty)))
+}
+
+/// The built-in values among them.
+pub fn built_ins<'a>(function: &'a Function, types: &'a UniqueArena<Type>) -> impl Iterator<Item = BuiltIn> {
+    interface(function, types).filter_map(|(binding, _)| binding.to_built_in())
 }
 
 /// The type of each of a function's expressions.
@@ -68,20 +82,28 @@ pub fn statements(block: &mut Block, visit: &mut impl FnMut(&mut Statement)) {
 /// `expand` gets each expression with its operands renumbered, appends it or what replaces it,
 /// and returns the handle that stands for it from then on.
 pub fn rebuild(function: &mut Function, mut expand: impl FnMut(Expression, Span, &mut Arena<Expression>) -> Operand) {
-    let mut arena = Arena::new();
+    rebuild_with_variables(function, |expression, span, arena, _| expand(expression, span, arena));
+}
+
+/// [`rebuild`], where `expand` may also add variables to the function.
+pub fn rebuild_with_variables(
+    function: &mut Function,
+    mut expand: impl FnMut(Expression, Span, &mut Arena<Expression>, &mut Arena<LocalVariable>) -> Operand,
+) {
+    let (mut arena, old_variables) = (Arena::new(), function.local_variables.len());
     let (mut renumbered, mut starts) = (Vec::<Operand>::new(), vec![0]);
     let mut body = Block::new();
     for (_, mut expression, span) in function.expressions.drain() {
         expression_operands(&mut expression).into_iter().for_each(|operand| *operand = renumbered[operand.index()]);
         let (start, always_in_scope) = (arena.len() as u32, expression.needs_pre_emit());
-        renumbered.push(expand(expression, span, &mut arena));
+        renumbered.push(expand(expression, span, &mut arena, &mut function.local_variables));
         starts.push(arena.len() as u32);
         if always_in_scope {
             emit(&mut body, &arena, start..arena.len() as u32, span);
         }
     }
     body.extend_block(renumber(std::mem::take(&mut function.body), &arena, &renumbered, &starts));
-    for (_, variable) in function.local_variables.iter_mut() {
+    for (_, variable) in function.local_variables.iter_mut().take(old_variables) {
         variable.init = variable.init.map(|init| renumbered[init.index()]);
     }
     let names = std::mem::take(&mut function.named_expressions);

@@ -1,37 +1,20 @@
-//! naga has nearly all of the `subgroups` extension, yet refuses to enable it. What it lacks is
-//! `subgroupElect`, and invocation numbers that are not `u32`.
+//! naga has nearly all of the `subgroups` extension. It lacks `subgroupElect`, and invocation numbers that are not `u32`.
 
-use super::code::Code;
-use crate::{problem::Problem, text::Edit};
-
-const TAKING_AN_INVOCATION: [&str; 6] = [
-    "quadBroadcast",
-    "subgroupBroadcast",
-    "subgroupShuffle",
-    "subgroupShuffleDown",
-    "subgroupShuffleUp",
-    "subgroupShuffleXor",
-];
+use super::tree::Rewriter;
+use wgsl_parse::syntax::ExpressionNode;
 
 /// The elected invocation is the active one with none before it.
 const ELECT: &str = "@must_use fn subgroupElect() -> bool { return subgroupExclusiveAdd(1u) == 0u; }";
 
-pub fn edits(code: &Code, problem: &Problem) -> Vec<Edit> {
-    if !problem.message.contains("`subgroups` enable-extension") {
-        return Vec::new();
-    }
-    let mut edits = code.drop_from_directives("enable", &["subgroups"]);
-    if edits.is_empty() {
-        return edits;
-    }
-    for call in TAKING_AN_INVOCATION.iter().flat_map(|name| code.builtin_calls(name)) {
-        if let [_, invocation] = &call.arguments[..] {
+impl Rewriter<'_> {
+    pub fn complete_subgroups(&mut self, builtin: &str, arguments: &[ExpressionNode]) {
+        let takes_an_invocation =
+            matches!(builtin, "quadBroadcast" | "subgroupBroadcast") || builtin.starts_with("subgroupShuffle");
+        match arguments {
             // `| 0` keeps it an error to pass anything but an integer.
-            edits.extend(code.surround(invocation.clone(), "u32((", ") | 0)"));
+            [_, invocation] if takes_an_invocation => self.surround(invocation.span(), "u32((", ") | 0)"),
+            [] if builtin == "subgroupElect" => self.declare(ELECT.to_owned()),
+            _ => {}
         }
     }
-    if !code.builtin_calls("subgroupElect").is_empty() {
-        edits.push(code.declare(ELECT));
-    }
-    edits
 }

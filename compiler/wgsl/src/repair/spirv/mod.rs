@@ -6,10 +6,12 @@ mod aliased_arrays;
 mod capability_extensions;
 mod explicit_layout;
 mod formatless_images;
+pub mod half_storage;
 mod layer_count;
+mod non_uniform;
 mod sample_mask;
 mod subgroup_barrier;
-pub mod unsized_bindings;
+mod unsized_bindings;
 
 use crate::problem::Problem;
 use shaderd_model::Version;
@@ -19,13 +21,14 @@ type Pass = fn(&mut Editor) -> Result<(), Problem>;
 
 /// The passes that this module's SPIR-V may need, in order.
 pub fn needed(module: &naga::Module, words: &[u32], version: Version) -> Vec<Pass> {
-    let passes: [(bool, Pass); 8] = [
+    let passes: [(bool, Pass); 9] = [
         (aliased_arrays::is_needed(module), aliased_arrays::apply),
         (layer_count::is_needed(module), layer_count::apply),
         (explicit_layout::is_needed(module, version), explicit_layout::apply),
         (formatless_images::is_needed(module), formatless_images::apply),
         (sample_mask::is_needed(module), sample_mask::apply),
         (subgroup_barrier::is_needed(words), subgroup_barrier::apply),
+        (non_uniform::is_needed(words), non_uniform::apply),
         (unsized_bindings::is_needed(module), unsized_bindings::apply),
         (capability_extensions::is_needed(version), capability_extensions::apply),
     ];

@@ -1,15 +1,7 @@
-//! The functions of bit patterns that naga cannot evaluate. `None` means arguments that WGSL does not allow.
+//! The functions of bit patterns that naga cannot evaluate.
 
-use crate::repair::source::oracle::{Scalar, Shape, Type, Value};
 use half::f16;
-
-#[rustfmt::skip]
-pub const NAMES: [&str; 17] = [
-    "bitcast",
-    "pack4x8snorm", "pack4x8unorm", "pack2x16snorm", "pack2x16unorm", "pack2x16float",
-    "unpack4x8snorm", "unpack4x8unorm", "unpack2x16snorm", "unpack2x16unorm", "unpack2x16float",
-    "pack4xI8", "pack4xU8", "pack4xI8Clamp", "pack4xU8Clamp", "unpack4xI8", "unpack4xU8",
-];
+use naga::{Scalar, ScalarKind};
 
 /// How a number is held in a field of bits.
 #[derive(Clone, Copy)]
@@ -28,33 +20,21 @@ struct Field {
     encoding: Encoding,
 }
 
-pub fn cast(from: &Value, to: Type) -> Option<Value> {
-    let scalar = match from.ty.scalar {
-        // Only `bitcast<u32>` takes an abstract integer that is too large for `i32`.
-        Scalar::AbstractInt if to.scalar == Scalar::U32 && from.components.iter().all(|&x| x >= 0.0) => Scalar::U32,
-        _ => from.ty.concrete().scalar,
-    };
-    let (source, target) = (Field::of(scalar), Field::of(to.scalar));
-    let count = match (from.ty.shape, to.shape) {
-        (Shape::Matrix { .. }, _) | (_, Shape::Matrix { .. }) => return None,
-        (_, Shape::Scalar) => 1,
-        (_, Shape::Vector(size)) => size,
-    };
-    let fits = from.components.iter().all(|&x| source.clamp(x) == x);
-    (fits && source.bits * from.components.len() == target.bits * count)
-        .then(|| Value { ty: to, components: target.unpack(source.pack(&from.components), count) })
+/// `None` unless `count` of the one kind have as many bits as the numbers of the other.
+pub fn cast(numbers: &[f64], from: Scalar, to: Scalar, count: usize) -> Option<Vec<f64>> {
+    let (source, target) = (Field::of(from)?, Field::of(to)?);
+    (source.bits * numbers.len() == target.bits * count).then(|| target.unpack(source.pack(numbers), count))
 }
 
-/// `pack…` and `unpack…`.
-pub fn repack(name: &str, argument: &Value) -> Option<Value> {
+/// `pack…` and `unpack…`. A result that is not finite means that there is none.
+pub fn repack(name: &str, numbers: &[f64]) -> Vec<f64> {
     let (count, bits) = if name.contains("4x") { (4, 8) } else { (2, 16) };
     let integer = |signed, scale: u32| Encoding::Integer { signed, scale: scale.into() };
-    let (scalar, encoding, least) = match name {
-        _ if name.ends_with("snorm") => (Scalar::F32, integer(true, (1 << (bits - 1)) - 1), Some(-1.0)),
-        _ if name.ends_with("unorm") => (Scalar::F32, integer(false, (1 << bits) - 1), Some(0.0)),
-        _ if name.ends_with("float") => (Scalar::F32, Encoding::Float, None),
-        _ if name.contains("I8") => (Scalar::I32, integer(true, 1), None),
-        _ => (Scalar::U32, integer(false, 1), None),
+    let (encoding, least) = match name {
+        _ if name.ends_with("snorm") => (integer(true, (1 << (bits - 1)) - 1), Some(-1.0)),
+        _ if name.ends_with("unorm") => (integer(false, (1 << bits) - 1), Some(0.0)),
+        _ if name.ends_with("float") => (Encoding::Float, None),
+        _ => (integer(name.contains("I8"), 1), None),
     };
     let field = Field { bits, encoding };
     let limit = |&x: &f64| match least {
@@ -62,33 +42,28 @@ pub fn repack(name: &str, argument: &Value) -> Option<Value> {
         None if name.ends_with("Clamp") => field.clamp(x),
         None => x,
     };
-    let (word, vector) =
-        (Type { scalar: Scalar::U32, shape: Shape::Scalar }, Type { scalar, shape: Shape::Vector(count) });
     if name.starts_with("unpack") {
-        let components = field.unpack(argument.components[0] as u128, count).iter().map(limit).collect();
-        argument.ty.converts_to(word).then_some(Value { ty: vector, components })
-    } else {
-        let limited: Vec<_> = argument.components.iter().map(limit).collect();
-        let finite = limited.iter().all(|&x| !name.ends_with("float") || field.clamp(x) == x);
-        (finite && argument.ty.converts_to(vector))
-            .then(|| Value { ty: word, components: vec![field.pack(&limited) as f64] })
+        return field.unpack(numbers[0] as u128, count).iter().map(limit).collect();
     }
+    let limited: Vec<_> = numbers.iter().map(limit).collect();
+    let fits = limited.iter().all(|&x| !name.ends_with("float") || field.clamp(x) == x);
+    vec![if fits { field.pack(&limited) as f64 } else { f64::NAN }]
 }
 
 impl Field {
-    fn of(scalar: Scalar) -> Self {
-        match scalar {
-            Scalar::F16 => Self { bits: 16, encoding: Encoding::Float },
-            Scalar::F32 | Scalar::AbstractFloat => Self { bits: 32, encoding: Encoding::Float },
-            _ => Self { bits: 32, encoding: Encoding::Integer { signed: scalar != Scalar::U32, scale: 1.0 } },
-        }
+    fn of(scalar: Scalar) -> Option<Self> {
+        let encoding = match scalar {
+            Scalar::F16 | Scalar::F32 => Encoding::Float,
+            Scalar::I32 | Scalar::U32 => Encoding::Integer { signed: scalar.kind == ScalarKind::Sint, scale: 1.0 },
+            _ => return None,
+        };
+        Some(Self { bits: 8 * usize::from(scalar.width), encoding })
     }
 
     fn clamp(self, x: f64) -> f64 {
         let span = (1_u64 << self.bits) as f64;
         match self.encoding {
-            Encoding::Float if self.bits == 16 => x.clamp(f16::MIN.into(), f16::MAX.into()),
-            Encoding::Float => x.clamp(f32::MIN.into(), f32::MAX.into()),
+            Encoding::Float => x.clamp(f16::MIN.into(), f16::MAX.into()),
             Encoding::Integer { signed: true, .. } => x.clamp(-span / 2.0, span / 2.0 - 1.0),
             Encoding::Integer { signed: false, .. } => x.clamp(0.0, span - 1.0),
         }

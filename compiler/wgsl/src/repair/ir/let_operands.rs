@@ -1,0 +1,37 @@
+//! naga takes a `let` with a fixed value for a constant, and so refuses it as a zero divisor, an
+//! overlong shift or a stray index. WGSL defines all three at run time. naga does not look into a variable.
+
+use super::walk;
+use naga::{Expression, LocalVariable, Module, proc::ExpressionKindTracker};
+use std::collections::HashSet;
+
+/// For a module that naga has refused. It may have been for another reason, which then stands.
+pub fn apply(module: &mut Module) {
+    let types: Vec<_> = walk::each_function(module).map(|function| walk::types(module, function).ok()).collect();
+    let mut arena = std::mem::take(&mut module.types);
+    for (function, types) in walk::functions(module).zip(types) {
+        let Some(types) = types else { continue };
+        let kinds = ExpressionKindTracker::from_arena(&function.expressions);
+        let is_fixed_let = |it| function.named_expressions.contains_key(&it) && kinds.is_const_or_override(it);
+        let variables: Vec<_> = (function.expressions.iter())
+            .map(|(handle, _)| is_fixed_let(handle).then(|| types.register_type(handle, &mut arena)))
+            .collect();
+        let (mut variables, mut hidden) = (variables.into_iter(), HashSet::new());
+        walk::rebuild_with_variables(function, |mut expression, span, arena, locals| {
+            let is_hidden = walk::expression_operands(&mut expression).iter().any(|operand| hidden.contains(*operand));
+            let mut value = arena.append(expression, span);
+            match variables.next().flatten() {
+                _ if is_hidden => {}
+                Some(ty) => {
+                    let variable = locals.append(LocalVariable { name: None, ty, init: Some(value) }, span);
+                    let pointer = arena.append(Expression::LocalVariable(variable), span);
+                    value = arena.append(Expression::Load { pointer }, span);
+                }
+                None => return value,
+            }
+            hidden.insert(value);
+            value
+        });
+    }
+    module.types = arena;
+}
