@@ -1,5 +1,5 @@
 use serde::{Deserialize, Serialize};
-use shaderd_model::{Caveats, Diagnostic, Emit};
+use shaderd_model::{Caveats, Diagnostic, Emit, Refusal};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Compilation {
@@ -20,8 +20,7 @@ pub enum Outcome {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Artifacts {
     pub files: Vec<Artifact>,
-    /// An error for each output that could not be made. The others stand.
-    pub refusals: Vec<String>,
+    pub refusals: Vec<Refusal>,
     pub caveats: Caveats,
 }
 

@@ -1,10 +1,11 @@
 //! From a front end's module to every artifact: validate, optimise, translate, reflect.
 
 use crate::flip::flip_y;
+use crate::lines::{WithLines, explain};
 use crate::tools::{OptimizerSettings, Reader, Toolbox};
 use crate::{Artifact, Artifacts, Host};
-use shaderd_cross::{Input, Translation, Unsupported};
-use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, TargetEnv};
+use shaderd_cross::{Culprit, Input, Translation, Unsupported};
+use shaderd_model::{Caveats, DebugInfo, Diagnostic, Emit, Optimize, Options, Refusal, TargetEnv};
 use shaderd_reflect::Reflection;
 
 /// What a front end hands over.
@@ -25,10 +26,9 @@ impl Module {
     }
 }
 
-/// `naga_ir` is what to translate from, in place of the SPIR-V.
 pub fn finish(
     module: Module,
-    naga_ir: Option<Input>,
+    with_lines: Option<WithLines>,
     options: &Options,
     host: &mut dyn Host,
 ) -> Result<Artifacts, Diagnostic> {
@@ -44,44 +44,45 @@ pub fn finish(
     if options.emit.contains(&Emit::Assembly) {
         match toolbox.disassemble(delivered) {
             Ok(text) => artifacts.files.push(Artifact::new(Emit::Assembly, interface, text)),
-            Err(reason) => artifacts.refusals.push(format!("cannot be disassembled: {reason}")),
+            Err(reason) => {
+                let diagnostic = Diagnostic::error(format!("cannot be disassembled: {reason}"));
+                artifacts.refusals.push(Refusal { target: Emit::Assembly, diagnostic });
+            }
         }
     }
 
     // Translations start from the unoptimised module: it has the names, and their own compilers optimise.
     let run_passes = toolbox.bundled_passes();
-    let input = naga_ir.unwrap_or(Input::Spirv { words: &module.words, run_passes: &run_passes });
+    let input = Input { words: &module.words, run_passes: &run_passes };
+    let mut refused = Vec::new();
     for &target in options.emit.iter().filter(|kind| kind.is_translation()) {
         let translation = match toolbox.host.may_make(target) {
             true => shaderd_cross::translate(&input, target, options),
-            false => Err(Unsupported { target, reason: "the cross-compiler crashed on this shader".to_owned() }),
+            false => Err(Unsupported {
+                target,
+                reason: "the cross-compiler crashed on this shader".to_owned(),
+                culprit: Culprit::WholeShader,
+            }),
         };
-        add_translation(&mut artifacts, &mut reflection, target, translation);
+        match translation {
+            Ok(translation) => add_translation(&mut artifacts, &mut reflection, target, translation),
+            Err(unsupported) => refused.push(unsupported),
+        }
     }
+    artifacts.refusals.extend(explain(refused, with_lines, &run_passes, options, toolbox.host));
 
     let json = serde_json::to_vec(&reflection).expect("reflection serialises");
     artifacts.files.push(Artifact::new(Emit::Reflection, interface, json));
     Ok(artifacts)
 }
 
-pub fn add_translation(
-    artifacts: &mut Artifacts,
-    reflection: &mut Reflection,
-    target: Emit,
-    translation: Result<Translation, Unsupported>,
-) {
-    let interface = reflection.interface_hash;
-    match translation {
-        Ok(translation) => {
-            let mapped = blake3::keyed_hash(&interface, translation.mapping.to_string().as_bytes()).into();
-            let files = translation.files.into_iter();
-            artifacts
-                .files
-                .extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, mapped, signed(text)) }));
-            reflection.targets.insert(target.name().to_owned(), translation.mapping);
-        }
-        Err(unsupported) => artifacts.refusals.push(unsupported.to_string()),
-    }
+pub fn add_translation(artifacts: &mut Artifacts, reflection: &mut Reflection, target: Emit, translation: Translation) {
+    let mapped = blake3::keyed_hash(&reflection.interface_hash, translation.mapping.to_string().as_bytes()).into();
+    let files = translation.files.into_iter();
+    artifacts
+        .files
+        .extend(files.map(|(entry, text)| Artifact { entry, ..Artifact::new(target, mapped, signed(text)) }));
+    reflection.targets.insert(target.name().to_owned(), translation.mapping);
 }
 
 fn validate_and_optimize(

@@ -8,6 +8,7 @@ mod ffi;
 mod flip;
 mod front;
 mod host;
+mod lines;
 mod pipeline;
 mod tools;
 

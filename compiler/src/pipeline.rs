@@ -1,6 +1,7 @@
 //! The path of every compilation: front end, checkpoints, back end.
 
 use crate::backend::{self, Module};
+use crate::lines::WithLines;
 use crate::{Artifacts, Checkpoint, Compilation, Host, Outcome, decode, front_end};
 use serde::{Deserialize, Serialize};
 use shaderd_model::{Diagnostic, FileId, Language, Options, SourceFile};
@@ -69,9 +70,9 @@ impl Run<'_> {
     }
 
     /// Offers the third key, then runs the back end.
-    pub fn finish(&mut self, module: Module) -> Result<Artifacts, Stop> {
+    pub fn finish(&mut self, module: Module, with_lines: Option<WithLines>) -> Result<Artifacts, Stop> {
         self.checkpoint(Checkpoint::Unoptimized, module.env.name(), bytemuck::cast_slice(&module.words))?;
-        Ok(backend::finish(module, None, self.options, self.host)?)
+        Ok(backend::finish(module, with_lines, self.options, self.host)?)
     }
 
     pub fn checkpoint(&mut self, checkpoint: Checkpoint, setting: &str, content: &[u8]) -> Result<(), Stop> {

@@ -142,6 +142,8 @@ pub struct Message {
     pub source_line: Option<String>,
     /// The files through which `file` was reached, nearest first.
     pub included_from: Vec<WirePath>,
+    /// Set where only this output failed.
+    pub target: Option<Emit>,
 }
 
 impl Message {
@@ -161,6 +163,7 @@ impl Message {
             help: None,
             source_line: None,
             included_from: Vec::new(),
+            target: None,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What both routes to GLSL and ESSL share: the flavour to write, and glslang's verdict on the text.
+//! The flavour of GLSL or ESSL to write, and glslang's verdict on the text.
 
 use crate::{
     mapping::Written,
@@ -23,6 +23,11 @@ impl Flavour {
     pub fn slots(self, options: &TranslationOptions) -> Slots<'_> {
         let api = if self.vulkan { Api::Vulkan } else { Api::OpenGl };
         Slots { api, target: if self.es { Emit::Essl } else { Emit::Glsl }, overrides: &options.slots }
+    }
+
+    /// The oldest versions get a plain uniform struct in place of each block.
+    pub fn has_blocks(self) -> bool {
+        self.version >= 130
     }
 
     /// Whether varyings have locations. Without them, stages are joined by name.
@@ -52,7 +57,7 @@ pub fn push_constants_name(stage: Stage) -> String {
     format!("push_constants_{}", stage.extension())
 }
 
-/// Neither translator knows all that a version lacks, so glslang has the last word.
+/// SPIRV-Cross does not know all that a version lacks, so glslang has the last word.
 pub fn check(text: &str, stage: Stage, flavour: Flavour) -> Result<(), Refusal> {
     let (target, messages) = if flavour.vulkan {
         let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };

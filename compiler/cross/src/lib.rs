@@ -1,21 +1,24 @@
 //! Writes a compiled shader in another shading language.
 //!
-//! Invariant: a resource's slot depends on its set, binding and kind alone (see [`slots`]), so shaders
-//! that are translated apart, and from different languages, agree. GLSL and ESSL are read back by
-//! glslang and WGSL by naga before they leave; text that fails is a refusal.
+//! Invariant: a text is read back before it leaves, and one that fails is a refusal. Its slots are compared
+//! with the reflection; GLSL and ESSL also go through glslang, and WGSL through naga.
 
-mod from_naga;
 mod from_spirv;
 mod glsl;
+mod locate;
 mod mapping;
+mod merge;
+mod names;
 mod pattern;
+mod prepare;
 mod refusal;
 mod resource;
 mod slots;
 mod versions;
 mod wgsl;
 
-pub use refusal::Unsupported;
+pub use locate::{Line, locate};
+pub use refusal::{Culprit, Unsupported};
 pub use wgsl::place_wgsl;
 
 use refusal::Refusal;
@@ -25,11 +28,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// Runs the SPIRV-Tools passes that these `spirv-opt` flags name.
 pub type RunPasses<'a> = &'a dyn Fn(&[u32], &[&str]) -> Result<Vec<u32>, String>;
 
-pub enum Input<'a> {
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
     /// A valid module, to which `flip_y` has been applied.
-    Spirv { words: &'a [u32], run_passes: RunPasses<'a> },
-    /// A module whose overrides are resolved, and to which `flip_y` has not been applied.
-    Naga { module: &'a naga::Module, info: &'a naga::valid::ModuleInfo },
+    pub words: &'a [u32],
+    pub run_passes: RunPasses<'a>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,12 +46,11 @@ pub struct Translation {
 /// The same input and options always give the same result.
 pub fn translate(input: &Input, target: Emit, options: &Options) -> Result<Translation, Unsupported> {
     let options = &options.translation;
-    let run = || match *input {
-        _ if !target.is_translation() => Err(Refusal::feature("it is not a shading language")),
-        Input::Spirv { words, run_passes } => from_spirv::translate(words, run_passes, target, options),
-        Input::Naga { module, info } => from_naga::translate(module, info, target, options),
+    let run = || match target.is_translation() {
+        true => from_spirv::translate(input.words, input.run_passes, target, options),
+        false => Err(Refusal::feature("it is not a shading language")),
     };
-    without_panics(run).map(Translation::from).map_err(|refusal| Unsupported { target, reason: refusal.to_string() })
+    without_panics(run).map(Translation::from).map_err(|refusal| refusal.into_unsupported(target))
 }
 
 /// naga panics on some of what it has not implemented.

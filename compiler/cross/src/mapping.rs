@@ -2,6 +2,7 @@
 
 use crate::{
     Translation,
+    merge::Merged,
     resource::Count,
     slots::{Api, Placed},
 };
@@ -24,14 +25,14 @@ pub struct EntryPoint {
     pub translated_name: String,
     pub stage: Stage,
     pub resources: Vec<Placed>,
-    /// Metal buffers that the translation added, by name.
-    pub added_buffers: Vec<(&'static str, u32)>,
+    /// In GLSL and ESSL, those that the driver must have.
+    pub extensions: Vec<String>,
 }
 
 impl EntryPoint {
     pub fn new(name: &str, translated_name: &str, stage: Stage, resources: Vec<Placed>) -> Self {
         let (name, translated_name) = (name.to_owned(), translated_name.to_owned());
-        Self { name, translated_name, stage, resources, added_buffers: Vec::new() }
+        Self { name, translated_name, stage, resources, extensions: Vec::new() }
     }
 }
 
@@ -48,6 +49,18 @@ impl Written {
     ) -> Result<Self, E> {
         let (texts, entry_points) = files.collect::<Result<_, _>>()?;
         Ok(Self { api, version: Some(version.to_string()), texts, entry_points, fixed_constants: Vec::new() })
+    }
+
+    /// Makes one file of all the entry points.
+    pub fn merged_if(mut self, is_wanted: bool) -> Self {
+        if is_wanted && self.texts.len() > 1 {
+            let mut merged = Merged::default();
+            for (text, entry) in self.texts.iter().zip(&mut self.entry_points) {
+                entry.translated_name = merged.add(text, &entry.translated_name);
+            }
+            self.texts = vec![merged.text];
+        }
+        self
     }
 
     /// SPIR-V lets entry points of different stages share a name.
@@ -84,13 +97,16 @@ impl From<Written> for Translation {
 fn describe_entry_point(entry: &EntryPoint, api: Api) -> Value {
     let mut resources: Vec<_> = entry.resources.iter().collect();
     resources.sort_by_key(|placed| placed.resource.key);
-    let added = entry.added_buffers.iter().map(|(name, slot)| json!({ "name": name, "kind": "added", "buffer": slot }));
-    json!({
+    let mut fields = json!({
         "name": entry.name,
         "translated_name": entry.translated_name,
         "stage": entry.stage,
-        "resources": resources.into_iter().map(|placed| describe_resource(placed, api)).chain(added).collect::<Value>(),
-    })
+        "resources": resources.into_iter().map(|placed| describe_resource(placed, api)).collect::<Value>(),
+    });
+    if !entry.extensions.is_empty() {
+        fields["extensions"] = json!(entry.extensions);
+    }
+    fields
 }
 
 fn describe_resource(placed: &Placed, api: Api) -> Value {

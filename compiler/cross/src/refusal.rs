@@ -1,6 +1,7 @@
 //! Why a shader has no translation.
 
 use shaderd_model::Emit;
+use spirv::Capability;
 use spirv_cross2::SpirvCrossError;
 use std::error::Error;
 
@@ -10,6 +11,16 @@ use std::error::Error;
 pub struct Unsupported {
     pub target: Emit,
     pub reason: String,
+    pub culprit: Culprit,
+}
+
+/// What is known of the place in the source that a refusal is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Culprit {
+    WholeShader,
+    /// Whatever needs this.
+    Capability(Capability),
+    Unknown,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -17,12 +28,34 @@ pub enum Refusal {
     /// Another version, dialect or translator may do better.
     #[error("{0}")]
     Feature(String),
-    /// Only an override helps.
+    /// As [`Self::Feature`], where we know more of its place.
+    #[error("{0}")]
+    FeatureOf(String, Culprit),
+    /// Only other slots help.
     #[error("{0}")]
     Slot(String),
 }
 
 impl Refusal {
+    pub fn into_unsupported(self, target: Emit) -> Unsupported {
+        let culprit = if let Self::FeatureOf(_, culprit) = self { culprit } else { Culprit::Unknown };
+        Unsupported { target, reason: self.to_string(), culprit }
+    }
+
+    pub fn is_about_feature(&self) -> bool {
+        !matches!(self, Self::Slot(_))
+    }
+
+    pub fn blaming(self, culprit: Culprit) -> Self {
+        Self::FeatureOf(self.to_string(), culprit)
+    }
+
+    pub fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
+        let (Self::Feature(reason) | Self::FeatureOf(reason, _) | Self::Slot(reason)) = &mut self;
+        *reason = reword(reason);
+        self
+    }
+
     pub fn feature(reason: impl Into<String>) -> Self {
         Self::Feature(reason.into())
     }
@@ -71,7 +104,7 @@ fn named_built_in(reason: &str) -> String {
 /// Tries `second` where `first` lacked a feature. If both do, `second`'s reason stands.
 pub fn or_else<T>(first: Result<T, Refusal>, second: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
     match first {
-        Err(Refusal::Feature(_)) => second(),
+        Err(refusal) if refusal.is_about_feature() => second(),
         settled => settled,
     }
 }

@@ -19,9 +19,15 @@ pub enum Kind {
     ArgumentBuffer,
     /// On Metal, two buffers: an array of textures, then one of samplers.
     ArgumentBufferPair,
+    /// On Metal before 3.1, the buffer behind an image, through which its atomic operations go.
+    ImageAtomics,
     PushConstants,
     BufferSizes,
     WorkgroupCount,
+    FirstVertex,
+    DrawIndex,
+    /// On Metal, a buffer for multiview or tessellation.
+    Added,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,15 +50,7 @@ impl Resource {
         Self::single(name, SlotKey::PushConstants, Kind::PushConstants)
     }
 
-    pub fn buffer_sizes() -> Self {
-        Self::single("buffer_sizes", SlotKey::BufferSizes, Kind::BufferSizes)
-    }
-
-    pub fn workgroup_count() -> Self {
-        Self::single("workgroup_count", SlotKey::WorkgroupCount, Kind::WorkgroupCount)
-    }
-
-    fn single(name: &str, key: SlotKey, kind: Kind) -> Self {
+    pub fn single(name: &str, key: SlotKey, kind: Kind) -> Self {
         Self { name: name.to_owned(), key, kind, count: Count::One }
     }
 
@@ -61,12 +59,6 @@ impl Resource {
             SlotKey::Binding { set, binding } => Some((set, binding)),
             _ => None,
         }
-    }
-
-    /// Whether both are views of one descriptor, and so may share a slot.
-    pub fn is_alias_of(&self, other: &Self) -> bool {
-        // OpenGL numbers uniform and storage blocks apart.
-        self.key == other.key && (self.kind == Kind::UniformBuffer) == (other.kind == Kind::UniformBuffer)
     }
 }
 

@@ -31,18 +31,18 @@ pub fn choose<V: Version, T>(named: Option<V>, write: impl Fn(V) -> Result<T, Re
     let mut later = V::from_default_up();
     let first = named.unwrap_or(later[0]);
     later.retain(|&version| version > first);
-    let reason = match write(first) {
-        Err(Refusal::Feature(reason)) => reason,
+    let refusal = match write(first) {
+        Err(refusal) if refusal.is_about_feature() => refusal,
         settled => return settled,
     };
     match (lowest_that_works(&later, write), named) {
         (Some(Ok((_, written))), None) => Ok(written),
         (Some(Err(refusal)), None) => Err(refusal),
         (Some(Ok((version, _))), Some(_)) => {
-            Err(Refusal::feature(format!("in version {first}, {reason}; `{} {version}` would do", V::FLAG)))
+            Err(refusal.reworded(|reason| format!("in version {first}, {reason}; `{} {version}` would do", V::FLAG)))
         }
-        (_, Some(_)) => Err(Refusal::feature(format!("in version {first}, {reason}"))),
-        (None, None) => Err(Refusal::Feature(reason)),
+        (_, Some(_)) => Err(refusal.reworded(|reason| format!("in version {first}, {reason}"))),
+        (None, None) => Err(refusal),
     }
 }
 

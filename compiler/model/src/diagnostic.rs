@@ -1,4 +1,4 @@
-use crate::FileId;
+use crate::{Emit, FileId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,13 @@ impl Diagnostic {
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
+}
+
+/// Why one output could not be made. The others stand.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    pub target: Emit,
+    pub diagnostic: Diagnostic,
 }
 
 /// What was left undone because the module is newer than every SPIRV-Tools at hand.

@@ -9,12 +9,13 @@ mod glsl;
 mod language;
 mod limits;
 mod options;
+mod slots;
 mod sources;
 mod stage;
 mod translation;
 
 pub use change::{Change, Diff};
-pub use diagnostic::{Caveats, Diagnostic, Origin, Severity, glsl_advice};
+pub use diagnostic::{Caveats, Diagnostic, Origin, Refusal, Severity, glsl_advice};
 pub use glsl::{
     BindingBase, GLSLANG_VERSION, GlslOptions, GlslProfile, GlslVersion, PreambleLine, ResourceClass,
     SPIRV_TOOLS_VERSION, Toolchain,
@@ -22,9 +23,9 @@ pub use glsl::{
 pub use language::Language;
 pub use limits::RESOURCE_LIMITS;
 pub use options::{DebugInfo, Emit, Optimize, Options, TargetEnv, Version};
+pub use slots::{SlotKey, SlotOverride, SlotOverrides, SlotPacking};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
 pub use stage::{NO_ENTRY_POINT, Stage, UNKNOWN_STAGE};
 pub use translation::{
-    DesktopGlslVersion, EsslVersion, GlslDialect, HlslVersion, MslPlatform, MslVersion, SlotKey, SlotOverride,
-    SlotOverrides, TranslationOptions,
+    DesktopGlslVersion, EsslVersion, GlslDialect, HlslVersion, MslPlatform, MslVersion, TranslationOptions,
 };

@@ -1,8 +1,8 @@
 //! The `[translation]` table of `shaderd.toml`, and the flags that mirror it.
 
-use crate::{Emit, options::unknown};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use std::{collections::BTreeMap, fmt, str::FromStr};
+use crate::{SlotOverrides, options::unknown};
+use serde::{Deserialize, Serialize, de};
+use std::{fmt, str::FromStr};
 
 /// How a shader is written in another shading language. A version that is `None` rises to what the shader needs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,10 +15,13 @@ pub struct TranslationOptions {
     pub msl_version: Option<MslVersion>,
     pub msl_platform: MslPlatform,
     pub hlsl_version: Option<HlslVersion>,
+    /// Before shader model 6.8, adds the draw's first vertex and instance to their indices, from a constant buffer.
+    pub hlsl_first_vertex: bool,
     pub glsl_version: Option<DesktopGlslVersion>,
     /// `None` is OpenGL; or Vulkan, if no version is named either and OpenGL cannot express the shader.
     pub glsl_dialect: Option<GlslDialect>,
     pub essl_version: Option<EsslVersion>,
+    #[serde(deserialize_with = "crate::slots::packing_or_table")]
     pub slots: SlotOverrides,
 }
 
@@ -30,9 +33,15 @@ impl TranslationOptions {
         ("msl-version", "VERSION", "Metal language version [default: 2.3, or what the shader needs]"),
         ("msl-platform", "PLATFORM", "macos or ios [default: macos]"),
         ("hlsl-version", "MODEL", "HLSL shader model [default: 5.1, or what the shader needs]"),
+        ("hlsl-first-vertex", "", "Add the draw's first vertex and instance to their indices, from a constant buffer"),
         ("glsl-version", "VERSION", "Version of GLSL output [default: 450, or what the shader needs]"),
         ("glsl-dialect", "API", "opengl or vulkan [default: opengl, or what the shader needs]"),
         ("essl-version", "VERSION", "Version of ESSL output [default: 310, or what the shader needs]"),
+        (
+            "slots",
+            "PACKING",
+            "by-binding, or compact to number each entry point's resources from 0 [default: by-binding]",
+        ),
         ("slot", "OVERRIDE", "Place a resource, as in msl:0.1:texture=3,sampler=2; may be repeated"),
     ];
 
@@ -44,9 +53,11 @@ impl TranslationOptions {
             "msl-version" => self.msl_version = Some(value.parse()?),
             "msl-platform" => self.msl_platform = by_name(value)?,
             "hlsl-version" => self.hlsl_version = Some(value.parse()?),
+            "hlsl-first-vertex" => self.hlsl_first_vertex = switch(value)?,
             "glsl-version" => self.glsl_version = Some(value.parse()?),
             "glsl-dialect" => self.glsl_dialect = Some(by_name(value)?),
             "essl-version" => self.essl_version = Some(value.parse()?),
+            "slots" => self.slots.packing = by_name(value)?,
             "slot" => self.slots.add(value)?,
             _ => return Err(unknown(name, Self::SETTINGS.iter().map(|setting| setting.0))),
         }
@@ -62,7 +73,7 @@ fn switch(value: &str) -> Result<bool, String> {
     }
 }
 
-fn by_name<'a, T: Deserialize<'a>>(name: &'a str) -> Result<T, String> {
+pub(crate) fn by_name<'a, T: Deserialize<'a>>(name: &'a str) -> Result<T, String> {
     T::deserialize(de::value::StrDeserializer::<de::value::Error>::new(name)).map_err(|error| error.to_string())
 }
 
@@ -82,7 +93,7 @@ pub enum GlslDialect {
 }
 
 /// Takes a number for its text, so that `glsl-version = 450` needs no quotes.
-struct Text;
+pub(crate) struct Text;
 
 impl de::Visitor<'_> for Text {
     type Value = String;
@@ -110,22 +121,24 @@ impl de::Visitor<'_> for Text {
 
 macro_rules! serde_as_text {
     ($type:ident) => {
-        impl Serialize for $type {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.serialize_str(&self.to_string())
             }
         }
 
-        impl<'de> Deserialize<'de> for $type {
-            fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
                 // A binary format does not record which type comes next.
                 let text =
                     if from.is_human_readable() { from.deserialize_any(Text) } else { from.deserialize_str(Text) };
-                text?.parse().map_err(de::Error::custom)
+                text?.parse().map_err(serde::de::Error::custom)
             }
         }
     };
 }
+
+pub(crate) use serde_as_text;
 
 /// One of a language's released versions.
 macro_rules! version {
@@ -172,117 +185,3 @@ version!(MslVersion, suffix "", ["1.2", "2.0", "2.1", "2.2", "2.3", "2.4", "3.0"
 version!(HlslVersion, suffix "", ["5.0", "5.1", "6.0", "6.1", "6.2", "6.3", "6.4", "6.5", "6.6", "6.7", "6.8"]);
 version!(DesktopGlslVersion, suffix "core", ["120", "130", "140", "150", "330", "400", "410", "420", "430", "440", "450", "460"]);
 version!(EsslVersion, suffix "es", ["100", "300", "310", "320"]);
-
-/// For each target, the resources that do not take their default slots.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SlotOverrides {
-    pub msl: BTreeMap<SlotKey, SlotOverride>,
-    pub hlsl: BTreeMap<SlotKey, SlotOverride>,
-    pub glsl: BTreeMap<SlotKey, SlotOverride>,
-    pub essl: BTreeMap<SlotKey, SlotOverride>,
-    pub wgsl: BTreeMap<SlotKey, SlotOverride>,
-}
-
-impl SlotOverrides {
-    pub fn get(&self, target: Emit, key: SlotKey) -> SlotOverride {
-        let overrides = match target {
-            Emit::Msl => &self.msl,
-            Emit::Hlsl => &self.hlsl,
-            Emit::Glsl => &self.glsl,
-            Emit::Essl => &self.essl,
-            Emit::Wgsl => &self.wgsl,
-            _ => return SlotOverride::default(),
-        };
-        overrides.get(&key).copied().unwrap_or_default()
-    }
-
-    /// Adds `TARGET:KEY:FIELD=NUMBER,...`.
-    fn add(&mut self, text: &str) -> Result<(), String> {
-        let malformed = || format!("`{text}` is not a slot override such as msl:0.1:texture=3,sampler=2");
-        let [target, key, fields] = text.split(':').collect::<Vec<_>>()[..] else { return Err(malformed()) };
-        let overrides = match target {
-            "msl" => &mut self.msl,
-            "hlsl" => &mut self.hlsl,
-            "glsl" => &mut self.glsl,
-            "essl" => &mut self.essl,
-            "wgsl" => &mut self.wgsl,
-            _ => return Err(unknown(target, ["msl", "hlsl", "glsl", "essl", "wgsl"].into_iter())),
-        };
-        let slots = overrides.entry(key.parse()?).or_default();
-        for field in fields.split(',') {
-            let (name, number) = field.split_once('=').ok_or_else(malformed)?;
-            let slot = match name {
-                "buffer" => &mut slots.buffer,
-                "texture" => &mut slots.texture,
-                "sampler" => &mut slots.sampler,
-                "space" => &mut slots.space,
-                _ => return Err(unknown(name, ["buffer", "texture", "sampler", "space"].into_iter())),
-            };
-            *slot = Some(number.parse().map_err(|_| malformed())?);
-        }
-        Ok(())
-    }
-}
-
-/// What an override moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum SlotKey {
-    /// A whole set: the override gives the slots of binding 0, and the others follow.
-    Set(u32),
-    Binding {
-        set: u32,
-        binding: u32,
-    },
-    PushConstants,
-    /// Metal's table of buffer lengths.
-    BufferSizes,
-    /// The constant buffer that gives HLSL the size of a dispatch.
-    WorkgroupCount,
-}
-
-impl SlotKey {
-    const NAMED: [Self; 3] = [Self::PushConstants, Self::BufferSizes, Self::WorkgroupCount];
-}
-
-impl FromStr for SlotKey {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let numbered = || match text.split_once('.') {
-            Some((set, binding)) => Some(Self::Binding { set: set.parse().ok()?, binding: binding.parse().ok()? }),
-            None => text.parse().ok().map(Self::Set),
-        };
-        Self::NAMED.into_iter().find(|key| key.to_string() == text).or_else(numbered).ok_or_else(|| {
-            let named = Self::NAMED.map(|key| key.to_string());
-            unknown(text, ["SET", "SET.BINDING"].into_iter().chain(named.iter().map(String::as_str)))
-        })
-    }
-}
-
-impl fmt::Display for SlotKey {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Set(set) => write!(f, "{set}"),
-            Self::Binding { set, binding } => write!(f, "{set}.{binding}"),
-            Self::PushConstants => f.write_str("push-constants"),
-            Self::BufferSizes => f.write_str("buffer-sizes"),
-            Self::WorkgroupCount => f.write_str("workgroup-count"),
-        }
-    }
-}
-
-serde_as_text!(SlotKey);
-
-/// A field that is `None` keeps its default.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct SlotOverride {
-    /// For buffers of every kind, and acceleration structures.
-    pub buffer: Option<u32>,
-    /// For textures and storage images.
-    pub texture: Option<u32>,
-    pub sampler: Option<u32>,
-    /// HLSL's register space, or WGSL's group.
-    pub space: Option<u32>,
-}

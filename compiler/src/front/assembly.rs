@@ -17,7 +17,7 @@ impl FrontEnd for Assembly {
         let version = declared_version(&text).filter(|_| !user_chose).unwrap_or(default_version);
         let mut words = Toolbox::new(env, version, run.host).assemble(&text)?;
         words[1] = u32::from_be_bytes([0, version.major, version.minor, 0]);
-        run.finish(Module::new(words, env, options).oriented(options)?)
+        run.finish(Module::new(words, env, options).oriented(options)?, None)
     }
 }
 

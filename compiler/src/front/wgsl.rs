@@ -2,9 +2,10 @@
 
 use super::{FrontEnd, decode};
 use crate::backend::{self, Module};
+use crate::lines::WithLines;
 use crate::pipeline::{Run, Stop};
 use crate::{Artifact, Artifacts, Checkpoint};
-use shaderd_model::{Emit, Options};
+use shaderd_model::{Diagnostic, Emit, Options, Refusal, Sources};
 use shaderd_reflect::Reflection;
 use shaderd_wgsl::Standalone;
 
@@ -27,23 +28,31 @@ impl FrontEnd for Wgsl {
         let compiled = linked.compile(options)?;
         run.diagnostics = compiled.warnings;
         let module = Module::new(compiled.spirv, options.target(None).0, options);
-        if !options.emit.iter().any(|kind| kind.is_translation()) {
-            return run.finish(module);
+        let main = run.main_file();
+        let compile = |options: &Options, sources: &mut dyn Sources| {
+            Some(shaderd_wgsl::link(&main, options, sources).ok()?.compile(options).ok()?.spirv)
+        };
+        let with_lines = Some(WithLines { main: &main, compile: &compile });
+        if !options.emit.contains(&Emit::Wgsl) {
+            return run.finish(module, with_lines);
         }
 
         // The SPIR-V does not determine the WGSL, so there is no third key.
         let has_stand_ins = compiled.unset.is_some();
         let mut from_spirv = options.clone();
         from_spirv.emit.retain(|&kind| kind != Emit::Wgsl && !has_stand_ins);
-        let ir = shaderd_cross::Input::Naga { module: &compiled.module, info: &compiled.info };
-        let mut artifacts = backend::finish(module, Some(ir), &from_spirv, run.host)?;
+        let mut artifacts = backend::finish(module, with_lines, &from_spirv, run.host)?;
         if let Some(errors) = compiled.unset {
             artifacts.files.retain(|file| file.kind == Emit::Reflection);
             run.diagnostics.extend(errors.into_iter().filter(|_| options.emit != [Emit::Wgsl]));
         }
         match compiled.standalone {
             Some(Ok(standalone)) => add_wgsl(&mut artifacts, &standalone, has_stand_ins, options),
-            Some(Err(errors)) => run.diagnostics.extend(errors),
+            Some(Err(errors)) => {
+                artifacts
+                    .refusals
+                    .extend(errors.into_iter().map(|diagnostic| Refusal { target: Emit::Wgsl, diagnostic }));
+            }
             None => {}
         }
         Ok(artifacts)
@@ -56,8 +65,12 @@ fn add_wgsl(artifacts: &mut Artifacts, standalone: &Standalone, has_stand_ins: b
     if has_stand_ins {
         forget_open_sizes(&mut reflection, standalone);
     }
-    let translation = shaderd_cross::place_wgsl(standalone, options);
-    backend::add_translation(artifacts, &mut reflection, Emit::Wgsl, translation);
+    match shaderd_cross::place_wgsl(standalone, options) {
+        Ok(translation) => backend::add_translation(artifacts, &mut reflection, Emit::Wgsl, translation),
+        Err(refusal) => {
+            artifacts.refusals.push(Refusal { target: Emit::Wgsl, diagnostic: Diagnostic::error(refusal.to_string()) })
+        }
+    }
     let bytes = serde_json::to_vec(&reflection).expect("reflection serialises");
     artifacts.files.push(Artifact { bytes, ..json });
 }

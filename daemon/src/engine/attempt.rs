@@ -6,7 +6,7 @@ use super::records::{self, Product, Record};
 use super::scope::{Content, Scope};
 use shaderd_cache::Key;
 use shaderd_compiler::{Dialect, front_end};
-use shaderd_protocol::model::{Diagnostic, Emit};
+use shaderd_protocol::model::{Diagnostic, Emit, Refusal};
 use shaderd_protocol::{Hash, Job, JobResult, Message, Outcome, Output, Tier};
 use std::sync::Arc;
 
@@ -174,7 +174,10 @@ impl Attempt {
         diagnostics: &[Diagnostic],
     ) -> JobResult {
         let mut result = self.result(outcome, diagnostics);
-        result.diagnostics.extend(product.refusals.iter().map(|reason| Message::error(&*self.job.source, reason)));
+        for Refusal { target, diagnostic } in &product.refusals {
+            let messages = messages::resolve(std::slice::from_ref(diagnostic), &self.inputs.files);
+            result.diagnostics.extend(messages.into_iter().map(|message| Message { target: Some(*target), ..message }));
+        }
         JobResult { outputs, caveats: product.caveats, ..result }
     }
 

@@ -4,7 +4,7 @@ use super::inputs::Observation;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use shaderd_cache::{Key, KeyBuilder, Store};
 use shaderd_compiler::{Artifacts, Tool};
-use shaderd_protocol::model::{Caveats, Diagnostic, Emit};
+use shaderd_protocol::model::{Caveats, Diagnostic, Emit, Refusal};
 use shaderd_protocol::{Hash, Job};
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Product {
     pub files: Vec<StoredFile>,
-    pub refusals: Vec<String>,
+    pub refusals: Vec<Refusal>,
     pub caveats: Caveats,
     pub tools: UsedTools,
 }

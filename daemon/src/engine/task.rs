@@ -151,6 +151,10 @@ impl Task {
 
         // The second key knows no lines, so it cannot give a warning back.
         progress.checkpoints.retain(|&(checkpoint, _)| checkpoint != Checkpoint::Tokens || diagnostics.is_empty());
+        // Nor can either of them give back a refusal's line.
+        if product.refusals.iter().any(|refusal| refusal.diagnostic.line.is_some()) {
+            progress.checkpoints.clear();
+        }
         let checkpoints: Vec<_> = progress.checkpoints.iter().map(|&(_, key)| key).collect();
         let missed = checkpoints.len() - usize::from(outcome != Outcome::Compiled && !checkpoints.is_empty());
         let record = records::encode(&product);

@@ -2,23 +2,22 @@
 
 use super::{
     leftovers::refuse_placeholders,
-    lower,
     outline::{Entry, Outline, is_ray_tracing},
     shader::{Shader, Variable},
+    units::combine_samplers,
 };
 use crate::{
     glsl::{Flavour, check, push_constants_name},
     mapping::{EntryPoint, Written},
+    prepare::{self, Prepared, WRAPPED},
     refusal::Refusal,
-    resource::{Count, Kind},
-    slots::{Placed, Slots},
+    resource::Kind,
+    slots::Taken,
 };
 use shaderd_model::{Stage, TranslationOptions};
-use shaderd_spirv::Editor;
 use spirv::{Capability, Decoration};
 use spirv_cross2::{
     compile::glsl::{CompilerOptions, GlslVersion},
-    handle::{Handle, VariableId},
     reflect::ResourceType,
     targets::Glsl,
 };
@@ -30,61 +29,62 @@ const VULKAN_FEATURES: [(Capability, &str, u16); 3] = [
     (Capability::MultiView, "gl_ViewIndex", u16::MAX),
 ];
 
-/// A texture unit holds one sampler, so a texture that meets more takes further units. They lie
-/// past those of sets 0 to 3, and the fragment stage's lie apart from the earlier stages'.
-const SPARE_UNITS: u32 = 64;
-const SPARE_UNITS_BEFORE_FRAGMENT: u32 = 72;
-
-type Declared = Vec<(Handle<VariableId>, Placed)>;
+/// What brings ESSL 100 up to 300, and so is nearly everywhere.
+const WEBGL_EXTENSIONS: [&str; 4] =
+    ["GL_OES_standard_derivatives", "GL_EXT_shader_texture_lod", "GL_EXT_frag_depth", "GL_EXT_draw_buffers"];
 
 pub fn write(module: &Outline, flavour: Flavour, options: &TranslationOptions) -> Result<Written, Refusal> {
-    if module.has(Capability::DemoteToHelperInvocation) && !flavour.vulkan {
-        let mut editor = Editor::open(module.words)?;
-        lower::use_plain_discard(&mut editor);
-        return write(&Outline::of(&editor.finish())?, flavour, options);
-    }
-    let files = module.entries.iter().map(|entry| write_entry(module, entry, flavour, options));
-    Written::each(flavour.slots(options).api, flavour.version, files)
-}
-
-pub fn write_entry(
-    module: &Outline,
-    entry: &Entry,
-    flavour: Flavour,
-    options: &TranslationOptions,
-) -> Result<(String, EntryPoint), Refusal> {
     if !flavour.vulkan {
         module.refuse_stages(|stage| is_ray_tracing(stage) || flavour.es && stage.needs_vulkan_1_2())?;
         module.refuse(&VULKAN_FEATURES, flavour.version)?;
     }
-    if flavour.es && module.has(Capability::Float16) {
-        return Err(Refusal::lacks("16-bit floats (f16)"));
+    if flavour.es {
+        module.refuse(&[(Capability::Float16, "16-bit floats (f16)", u16::MAX)], flavour.version)?;
     }
-    let slots = flavour.slots(options);
-    let mut shader = Shader::<Glsl>::open(module, entry)?;
-    let placed = slots.assign(shader.variables.iter().map(|variable| variable.resource.clone()))?;
-    let mut declared: Declared = shader.variables.iter().map(|variable| variable.id).zip(placed).collect();
+    let prepared = prepare::for_glsl(module, flavour)?;
+    let files = module.entries.iter().map(|entry| {
+        let write = |as_for_vulkan| write_entry(&prepared, entry, flavour, as_for_vulkan, options);
+        match write(flavour.vulkan) {
+            // OpenGL has the same subgroup extensions, but SPIRV-Cross writes most of them only for Vulkan.
+            Err(refusal) if !flavour.vulkan && module.has_subgroups() => write(true).or(Err(refusal)),
+            settled => settled,
+        }
+    });
+    Written::each(flavour.slots(options).api, flavour.version, files)
+}
+
+fn write_entry(
+    prepared: &Prepared,
+    entry: &Entry,
+    flavour: Flavour,
+    as_for_vulkan: bool,
+    options: &TranslationOptions,
+) -> Result<(String, EntryPoint), Refusal> {
+    let mut shader = Shader::<Glsl>::open(prepared, entry)?;
     shader.hide_unused()?;
     name_the_nameless(&mut shader)?;
+    let mut samplers = Vec::new();
     if flavour.vulkan {
         shader.compiler.add_header_line("// GLSL for Vulkan, not OpenGL.")?;
     } else {
-        declared = combine_samplers(&mut shader, declared, entry.stage, slots)?;
+        samplers = combine_samplers(&mut shader)?;
         name_blocks_by_stage(&mut shader, entry.stage)?;
     }
     if !flavour.locates_varyings() {
         name_varyings_by_location(&mut shader, entry.stage)?;
     }
-    for (id, placed) in &declared {
+    let mut taken = Taken::new(flavour.slots(options), entry.stage);
+    taken.add_all(shader.resources().collect())?;
+    for (variable, placed) in shader.variables.iter().zip(&taken.placed) {
         if let Some(slot) = placed.slots.first() {
-            shader.compiler.set_decoration(*id, Decoration::Binding, Some(slot.index))?;
-            shader.compiler.set_decoration(*id, Decoration::DescriptorSet, slot.space)?;
+            shader.compiler.set_decoration(variable.id, Decoration::Binding, Some(slot.index))?;
+            shader.compiler.set_decoration(variable.id, Decoration::DescriptorSet, slot.space)?;
         }
     }
 
     let mut settings = CompilerOptions::default();
     settings.version = version(flavour);
-    settings.vulkan_semantics = flavour.vulkan;
+    settings.vulkan_semantics = as_for_vulkan;
     settings.es_default_float_precision_highp = true;
     // macOS, the reason to ask for an old version, lacks this extension.
     settings.enable_420pack_extension = false;
@@ -95,18 +95,54 @@ pub fn write_entry(
     // SPIRV-Cross has no name for this built-in.
     let text = artifact.to_string().replace("gl_BuiltIn_5352", "gl_GeometryIndexEXT");
     let text = if remaps_depth && entry.stage == Stage::Geometry { remap_depth_of_each_vertex(&text) } else { text };
+    let text = if flavour.vulkan { text } else { with_plain_push_constant(text, entry.stage) };
     refuse_placeholders(&text)?;
+    let extensions = required_extensions(&text, flavour)?;
     check(&text, entry.stage, flavour)?;
+    taken.check_signature(&text)?;
 
-    for (id, placed) in declared.iter_mut().filter(|_| !flavour.vulkan) {
-        placed.identifier = if is_block(placed.resource.kind) && text_has_blocks(flavour) {
-            artifact.remapped_declared_block_name(*id)?.map(|name| name.to_string())
+    for ((variable, placed), sampler) in shader.variables.iter().zip(&mut taken.placed).zip(samplers) {
+        placed.sampled_with = sampler;
+        placed.identifier = if is_block(placed.resource.kind) && flavour.has_blocks() {
+            artifact.remapped_declared_block_name(variable.id)?.map(|name| name.to_string())
         } else {
-            artifact.name(*id)?.map(|name| name.to_string())
+            artifact.name(variable.id)?.map(|name| name.to_string())
         };
     }
-    let resources = declared.into_iter().map(|(_, placed)| placed).collect();
-    Ok((text, EntryPoint::new(&entry.name, "main", entry.stage, resources)))
+    Ok((text, EntryPoint { extensions, ..EntryPoint::new(&entry.name, "main", entry.stage, taken.placed) }))
+}
+
+/// Those who name ESSL 100 or 300 mostly mean WebGL, where a shader that needs another extension would not load.
+fn required_extensions(text: &str, flavour: Flavour) -> Result<Vec<String>, Refusal> {
+    let (mut required, mut conditions) = (Vec::new(), 0);
+    for directive in text.lines().filter(|line| line.starts_with('#')) {
+        conditions += i32::from(directive.starts_with("#if")) - i32::from(directive == "#endif");
+        let name = directive.strip_prefix("#extension ").and_then(|rest| rest.strip_suffix(" : require"));
+        // Under a condition it is one of several that would do.
+        required.extend(name.filter(|_| conditions == 0).map(str::to_owned));
+    }
+    let is_for_webgl = flavour.es && flavour.version <= 300;
+    match required.iter().find(|name| is_for_webgl && !WEBGL_EXTENSIONS.contains(&name.as_str())) {
+        Some(name) if name.contains("noperspective") => {
+            Err(Refusal::lacks(format_args!("linear (noperspective) interpolation without {name}")))
+        }
+        Some(name) => Err(Refusal::feature(format!("the shader would need the extension {name}"))),
+        None => Ok(required),
+    }
+}
+
+/// WGSL's push constants need not be a struct, though SPIR-V's must.
+fn with_plain_push_constant(text: String, stage: Stage) -> String {
+    let name = push_constants_name(stage);
+    let unwrapped = || {
+        let (before, after) = text.split_once(&format!("_block {name};"))?;
+        let (before, _) = before.rsplit_once("};\n\nuniform ")?;
+        let (before, member) =
+            before.rsplit_once("struct ").and_then(|(a, b)| Some((a, b.split_once('{')?.1.trim())))?;
+        let (ty, lengths) = member.split_once(&format!(" {WRAPPED}")).filter(|_| member.lines().count() == 1)?;
+        Some(format!("{before}uniform {ty} {name}{lengths}{}", after.replace(&format!("{name}.{WRAPPED}"), &name)))
+    };
+    unwrapped().unwrap_or(text)
 }
 
 /// SPIRV-Cross writes each statement on a line of its own, and always in braces.
@@ -126,46 +162,6 @@ fn remap_depth_of_each_vertex(text: &str) -> String {
 
 fn is_block(kind: Kind) -> bool {
     matches!(kind, Kind::UniformBuffer | Kind::StorageBuffer | Kind::ReadOnlyStorageBuffer)
-}
-
-/// The oldest versions get a plain uniform struct in place of each block.
-fn text_has_blocks(flavour: Flavour) -> bool {
-    flavour.version >= 130
-}
-
-/// Replaces each separate texture with one uniform for each sampler that it meets.
-fn combine_samplers(
-    shader: &mut Shader<Glsl>,
-    declared: Declared,
-    stage: Stage,
-    slots: Slots,
-) -> Result<Declared, Refusal> {
-    let stand_in = shader.compiler.create_dummy_sampler_for_combined_images()?;
-    shader.compiler.build_combined_image_samplers(stand_in)?;
-    let find = |id| declared.iter().find(|(declared, _)| *declared == id).map(|(_, placed)| placed);
-    let mut pairs: Vec<_> = shader.compiler.combined_image_samplers()?.collect();
-    // A texture's own unit goes to its lowest sampler; the stand-in for texel fetches comes last.
-    pairs.sort_by_key(|pair| find(pair.sampler_id).map_or((1, None), |placed| (0, Some(placed.resource.key))));
-
-    let mut spare_unit = if stage < Stage::Fragment { SPARE_UNITS_BEFORE_FRAGMENT } else { SPARE_UNITS };
-    let mut combined = Declared::new();
-    for (position, pair) in pairs.iter().enumerate() {
-        let Some(mut placed) = find(pair.image_id).cloned() else { continue };
-        let sampler = find(pair.sampler_id).map(|sampler| &sampler.resource);
-        if pairs[..position].iter().any(|earlier| earlier.image_id == pair.image_id) {
-            placed.slots[0].index = spare_unit;
-            spare_unit += if let Count::Array(length) = placed.resource.count { length } else { 1 };
-        }
-        placed.sampled_with = sampler.and_then(|sampler| sampler.set_and_binding());
-        let name = format!("{}_{}", placed.resource.name, sampler.map_or("texels", |sampler| &sampler.name));
-        shader.compiler.set_name(pair.combined_id, name)?;
-        combined.push((pair.combined_id, placed));
-    }
-    let is_replaced =
-        |id, placed: &Placed| placed.resource.kind == Kind::Sampler || pairs.iter().any(|pair| pair.image_id == id);
-    combined.extend(declared.into_iter().filter(|(id, placed)| !is_replaced(*id, placed)));
-    slots.check_overlaps(&combined.iter().map(|(_, placed)| placed.clone()).collect::<Vec<_>>())?;
-    Ok(combined)
 }
 
 /// SPIRV-Cross would name them by id, and unrelated ones in two stages could then clash.
@@ -202,7 +198,7 @@ fn name_blocks_by_stage(shader: &mut Shader<Glsl>, stage: Stage) -> Result<(), R
     Ok(())
 }
 
-/// Uses naga's names, so that stages from both source languages link.
+/// Stages without locations are joined by name.
 fn name_varyings_by_location(shader: &mut Shader<Glsl>, stage: Stage) -> Result<(), Refusal> {
     let varyings = match stage {
         Stage::Vertex => ResourceType::StageOutput,

@@ -7,15 +7,17 @@ use super::{
 };
 use crate::{
     mapping::{EntryPoint, Written},
+    prepare::{self, Prepared},
     refusal::Refusal,
-    resource::Resource,
-    slots::{Placed, Slots, Table},
+    resource::{Count, Kind, Resource},
+    slots::{Api, Placed, Slots, Table, Taken},
     versions::direct3d_of,
 };
 use shaderd_model::{Emit, HlslVersion, SlotKey, Stage, TranslationOptions};
 use spirv::{Capability, Decoration};
 use spirv_cross2::{
     compile::hlsl::{self, BindTarget, HlslShaderModel, RegisterBinding, ResourceBinding},
+    reflect::ResourceType,
     targets::Hlsl,
 };
 use std::collections::HashMap;
@@ -40,65 +42,96 @@ const FEATURES: &[(Capability, &str, u16)] = &[
     (Capability::MeshShadingNV, "GL_NV_mesh_shader", u16::MAX),
 ];
 
-/// The buffer that holds the workgroup count needs some set and binding to be placed by.
-const WORKGROUP_COUNT_SET: u32 = u32::MAX - 1;
+/// SPIRV-Cross gives it no register.
+const FIRST_VERTEX_BUFFER: &str = "cbuffer SPIRV_Cross_VertexInfo\n";
 
 pub fn write(module: &Outline, version: HlslVersion, options: &TranslationOptions) -> Result<Written, Refusal> {
     module
         .refuse_stages(|stage| matches!(stage, Stage::TessControl | Stage::TessEvaluation) || is_ray_tracing(stage))?;
     module.refuse(FEATURES, version.number())?;
     module.refuse_large_points()?;
-    let slots = Slots { api: direct3d_of(version), target: Emit::Hlsl, overrides: &options.slots };
-    Written::each(slots.api, version, module.entries.iter().map(|entry| write_entry(module, entry, version, slots)))
+    let prepared = prepare::for_hlsl(module)?;
+    let files = module.entries.iter().map(|entry| write_entry(&prepared, entry, version, options));
+    Ok(Written::each(direct3d_of(version), version, files)?.merged_if(module.is_from_wgsl()))
 }
 
 fn write_entry(
-    module: &Outline,
+    prepared: &Prepared,
     entry: &Entry,
     version: HlslVersion,
-    slots: Slots,
+    options: &TranslationOptions,
 ) -> Result<(String, EntryPoint), Refusal> {
-    let mut shader = Shader::<Hlsl>::open(module, entry)?;
+    let mut shader = Shader::<Hlsl>::open(prepared, entry)?;
     shader.refuse_unbound_uniforms()?;
-    let mut resources: Vec<_> = shader.variables.iter().map(|variable| variable.resource.clone()).collect();
-    if let Some(count) = shader.compiler.remap_num_workgroups_builtin() {
-        shader.compiler.set_decoration(count, Decoration::DescriptorSet, Some(WORKGROUP_COUNT_SET))?;
-        shader.compiler.set_decoration(count, Decoration::Binding, Some(0))?;
-        resources.push(Resource::workgroup_count());
-    } else {
-        // The workgroup count's buffer would count as unused too.
-        shader.hide_unused()?;
+    let api = direct3d_of(version);
+    let mut taken = Taken::new(Slots { api, target: Emit::Hlsl, overrides: &options.slots }, entry.stage);
+    if api == Api::Direct3d11 && entry.stage == Stage::Fragment {
+        taken.render_targets = render_targets(&shader, prepared.source)?;
     }
-    let resources = slots.assign(resources)?;
-    for (binding, target) in bind_targets(&resources) {
+    taken.add_all(shader.resources().collect())?;
+    let bindings = shader.bindings(&taken.placed)?;
+    let counts_workgroups = shader.compiler.remap_num_workgroups_builtin().is_some();
+    shader.hide_unused()?;
+    for (binding, target) in bind_targets(&taken.placed, &bindings) {
         shader.compiler.add_resource_binding(entry.model, binding, &target)?;
     }
 
+    let artifact = shader.compiler.compile(&settings(version, options))?;
+    let mut text = merge_aliased_buffers(&amend_hlsl(artifact.to_string())?);
+    refuse_placeholders(&text)?;
+    refuse_glsl_calls(&text)?;
+    if counts_workgroups {
+        let register = add_buffer(&mut taken, "workgroup_count", SlotKey::WorkgroupCount, Kind::WorkgroupCount)?;
+        // SPIRV-Cross takes its own buffer for one of the unused, and leaves it out.
+        let count = "uint3 SPIRV_Cross_NumWorkgroups_count;";
+        text.insert_str(0, &format!("cbuffer SPIRV_Cross_NumWorkgroups : {register}\n{{\n    {count}\n}};\n\n"));
+    }
+    if text.contains(FIRST_VERTEX_BUFFER) {
+        let register = add_buffer(&mut taken, "first_vertex", SlotKey::FirstVertex, Kind::FirstVertex)?;
+        text = text.replace(FIRST_VERTEX_BUFFER, &format!("{} : {register}\n", FIRST_VERTEX_BUFFER.trim_end()));
+    }
+    taken.check_signature(&text)?;
+    Ok((text, EntryPoint::new(&entry.name, prepared.name_of(entry), entry.stage, taken.placed)))
+}
+
+/// Returns its `register(...)`.
+fn add_buffer(taken: &mut Taken, name: &str, key: SlotKey, kind: Kind) -> Result<String, Refusal> {
+    let slot = taken.add(Resource::single(name, key, kind))?.slots[0];
+    let space = slot.space.map(|space| format!(", space{space}")).unwrap_or_default();
+    Ok(format!("register(b{}{space})", slot.index))
+}
+
+fn settings(version: HlslVersion, options: &TranslationOptions) -> hlsl::CompilerOptions {
     let mut settings = hlsl::CompilerOptions::default();
     settings.shader_model = shader_model(version);
     settings.enable_16bit_types = version.number() >= 62;
     settings.use_entry_point_name = true;
+    settings.flatten_matrix_vertex_input_semantics = true;
+    settings.support_nonzero_base_vertex_base_instance = options.hlsl_first_vertex;
     // These give points the size 1, which is the only one that gets this far.
     settings.point_size_compat = true;
     settings.point_coord_compat = true;
-    let artifact = shader.compiler.compile(&settings)?;
-    let text = amend_hlsl(artifact.to_string())?;
-    refuse_placeholders(&text)?;
-    refuse_glsl_calls(&text)?;
-    let renamed = artifact.cleansed_entry_point_name(entry.name.as_str(), entry.model)?;
-    let described = EntryPoint::new(&entry.name, renamed.as_deref().unwrap_or(&entry.name), entry.stage, resources);
-    Ok((merge_aliased_buffers(&text), described))
+    settings
+}
+
+/// One more than the highest `SV_Target`.
+fn render_targets(shader: &Shader<Hlsl>, module: &Outline) -> Result<u32, Refusal> {
+    let mut count = 0;
+    for output in shader.used(ResourceType::StageOutput)? {
+        let literal = |decoration| shader.literal(output.id, decoration).map(Option::unwrap_or_default);
+        let length = if let Some((_, Count::Array(length))) = module.element(output.id.id()) { length } else { 1 };
+        count = count.max(literal(Decoration::Location)? + literal(Decoration::Index)? + length);
+    }
+    Ok(count)
 }
 
 /// SPIRV-Cross keeps one target for each binding, so resources that share a binding are merged.
-fn bind_targets(resources: &[Placed]) -> HashMap<ResourceBinding, BindTarget> {
+fn bind_targets(resources: &[Placed], bindings: &[Option<(u32, u32)>]) -> HashMap<ResourceBinding, BindTarget> {
     let mut targets = HashMap::new();
-    for placed in resources {
-        let binding = match placed.resource.key {
-            SlotKey::Binding { set, binding } => ResourceBinding::from_qualified(set, binding),
-            SlotKey::PushConstants => ResourceBinding::PushConstantBuffer,
-            _ => ResourceBinding::from_qualified(WORKGROUP_COUNT_SET, 0),
-        };
+    for (placed, binding) in resources.iter().zip(bindings) {
+        let binding = binding.map_or(ResourceBinding::PushConstantBuffer, |(set, binding)| {
+            ResourceBinding::from_qualified(set, binding)
+        });
         let target = targets.entry(binding).or_insert(BindTarget { cbv: None, uav: None, srv: None, sampler: None });
         for slot in &placed.slots {
             let register = match slot.table {

@@ -1,15 +1,16 @@
 //! From SPIR-V: SPIRV-Cross writes MSL, HLSL and GLSL, and naga writes WGSL.
 
-pub mod glsl;
+mod glsl;
 mod hlsl;
 mod leftovers;
 pub mod lower;
 mod msl;
 mod outline;
 mod shader;
+mod units;
 mod wgsl;
 
-pub use outline::Outline;
+pub use outline::{Entry, Outline};
 
 use crate::{RunPasses, glsl::choose_flavour, mapping::Written, refusal::Refusal, versions};
 use shaderd_model::{Emit, GlslDialect, TranslationOptions};
@@ -34,11 +35,12 @@ fn write_glsl(module: &Outline, target: Emit, options: &TranslationOptions) -> R
     let write = |dialect| choose_flavour(target, dialect, options, |flavour| glsl::write(module, flavour, options));
     let is_dialect_open = target == Emit::Glsl && options.glsl_dialect.is_none() && options.glsl_version.is_none();
     match write(options.glsl_dialect) {
-        Err(Refusal::Feature(reason)) if is_dialect_open => {
-            write(Some(GlslDialect::Vulkan)).map_err(|other| match other {
-                Refusal::Feature(same) if same == reason => Refusal::Feature(reason),
-                other => Refusal::feature(format!("for OpenGL, {reason}; for Vulkan, {other}")),
-            })
+        Err(refusal) if refusal.is_about_feature() && is_dialect_open => {
+            let both = |reason: &str| match refusal.to_string() {
+                same if same == reason => same,
+                first => format!("for OpenGL, {first}; for Vulkan, {reason}"),
+            };
+            write(Some(GlslDialect::Vulkan)).map_err(|other| other.reworded(both))
         }
         settled => settled,
     }

@@ -3,16 +3,17 @@
 use super::{
     leftovers::{refuse_glsl_calls, refuse_placeholders},
     outline::{Entry, Outline, is_ray_tracing},
-    shader::Shader,
+    shader::{Shader, Variable},
 };
 use crate::{
     mapping::{EntryPoint, Written},
+    prepare::{self, Prepared},
     refusal::Refusal,
     resource::{Count, Kind, Resource},
-    slots::{Api, Placed, Role, Slots},
+    slots::{Api, Placed, Role, Slots, Taken},
 };
-use shaderd_model::{Emit, MslPlatform, MslVersion, Stage, TranslationOptions};
-use spirv::Capability;
+use shaderd_model::{Emit, MslPlatform, MslVersion, SlotKey, Stage, TranslationOptions};
+use spirv::{Capability, Dim};
 use spirv_cross2::{
     compile::msl::{self, ArgumentBuffersTier, BindTarget, MetalPlatform, ResourceBinding},
     targets::Msl,
@@ -33,80 +34,104 @@ const FEATURES: &[(Capability, &str, u16)] = &[
     (Capability::TransformFeedback, "transform feedback", u16::MAX),
 ];
 
-/// Buffers that SPIRV-Cross adds for multiview and tessellation, in slots that no set reaches.
-const VIEW_MASK: (&str, u32) = ("spvViewMask", 24);
-const INDIRECT_PARAMS: (&str, u32) = ("spvIndirectParams", 25);
-const TESS_LEVELS: (&str, u32) = ("spvTessLevel", 26);
-const PATCH_OUTPUT: (&str, u32) = ("spvPatchOut", 27);
-const OUTPUT: (&str, u32) = ("spvOut", 28);
+/// The buffers that SPIRV-Cross adds where it needs them: its name for each, and ours.
+const ADDED_BUFFERS: [(&str, &str, SlotKey, Kind); 7] = [
+    ("spvBufferSizeConstants", "buffer_sizes", SlotKey::BufferSizes, Kind::BufferSizes),
+    ("spvDrawIndex", "draw_index", SlotKey::DrawIndex, Kind::DrawIndex),
+    ("spvViewMask", "spvViewMask", SlotKey::ViewMask, Kind::Added),
+    ("spvIndirectParams", "spvIndirectParams", SlotKey::IndirectParams, Kind::Added),
+    ("spvTessLevel", "spvTessLevel", SlotKey::TessLevels, Kind::Added),
+    ("spvPatchOut", "spvPatchOut", SlotKey::PatchOutput, Kind::Added),
+    ("spvOut", "spvOut", SlotKey::Output, Kind::Added),
+];
+
+/// Only the text shows which images need a buffer for their atomics. Until then each has this slot, plus its position.
+const UNPLACED_ATOMICS: u32 = 1000;
+const NATIVE_IMAGE_ATOMICS: u16 = 31;
 
 pub fn write(module: &Outline, version: MslVersion, options: &TranslationOptions) -> Result<Written, Refusal> {
     module.refuse_stages(|stage| stage == Stage::Geometry || is_ray_tracing(stage))?;
     module.refuse(FEATURES, version.number())?;
-    Written::each(Api::Metal, version, module.entries.iter().map(|entry| write_entry(module, entry, version, options)))
+    let prepared = prepare::for_msl(module)?;
+    let files = module.entries.iter().map(|entry| write_entry(&prepared, entry, version, options));
+    Ok(Written::each(Api::Metal, version, files)?.merged_if(module.is_from_wgsl()))
 }
 
 fn write_entry(
-    module: &Outline,
+    prepared: &Prepared,
     entry: &Entry,
     version: MslVersion,
     options: &TranslationOptions,
 ) -> Result<(String, EntryPoint), Refusal> {
-    let slots = Slots { api: Api::Metal, target: Emit::Msl, overrides: &options.slots };
-    let mut shader = Shader::<Msl>::open(module, entry)?;
+    let module = prepared.source;
+    let mut shader = Shader::<Msl>::open(prepared, entry)?;
     shader.refuse_unbound_uniforms()?;
     shader.hide_unused()?;
-    let mut resources = slots.assign(shader.variables.iter().map(|variable| as_on_metal(&variable.resource)))?;
-    for (binding, target) in bind_targets(&resources) {
+    let mut taken = Taken::new(Slots { api: Api::Metal, target: Emit::Msl, overrides: &options.slots }, entry.stage);
+    taken.is_for_ios = options.msl_platform == MslPlatform::Ios;
+    taken.add_all(shader.resources().map(|resource| as_on_metal(resource, module)).collect())?;
+    for (binding, target) in bind_targets(&taken.placed, &shader.bindings(&taken.placed)?) {
         shader.compiler.add_resource_binding(entry.model, binding, &target)?;
     }
 
-    let sizes = slots.place(Resource::buffer_sizes())?;
-    let mut settings = settings(module, version, options.msl_platform);
-    settings.buffer_size_buffer_index = sizes.slots[0].index;
-    let artifact = shader.compiler.compile(&settings)?;
-    let text = artifact.to_string();
+    let artifact = shader.compiler.compile(&settings(module, version, options.msl_platform))?;
+    let mut text = artifact.to_string();
     refuse_placeholders(&text)?;
     refuse_glsl_calls(&text)?;
 
-    if artifact.buffer_requirements().needs_buffer_size_buffer {
-        resources.push(sizes);
-        slots.check_overlaps(&resources)?;
-    }
-    let mut added_buffers = vec![VIEW_MASK, INDIRECT_PARAMS, TESS_LEVELS, PATCH_OUTPUT, OUTPUT];
-    added_buffers.retain(|(name, slot)| text.contains(&format!(" {name} [[buffer({slot})")));
-    for (name, slot) in &added_buffers {
-        if let Some(placed) =
-            resources.iter().find(|placed| placed.slot(Role::Buffer).is_some_and(|s| s.index == *slot))
-        {
-            let problem = format!("{} and `{name}` both take buffer slot {slot}", placed.resource);
-            return Err(slots.needs_override(problem, &placed.resource, Role::Buffer));
+    for (unplaced, image) in
+        (UNPLACED_ATOMICS..).zip(&shader.variables).filter(|_| version.number() < NATIVE_IMAGE_ATOMICS)
+    {
+        let argument = format!("_atomic [[buffer({unplaced}");
+        if image.resource.kind == Kind::StorageImage && text.contains(&argument) {
+            let atomics = atomics_buffer(image, module, options)?;
+            text = text.replace(&argument, &format!("_atomic [[buffer({}", taken.add(atomics)?.slots[0].index));
         }
     }
-    let renamed = artifact.cleansed_entry_point_name(entry.name.as_str(), entry.model)?;
-    let described = EntryPoint::new(&entry.name, renamed.as_deref().unwrap_or(&entry.name), entry.stage, resources);
-    Ok((text, EntryPoint { added_buffers, ..described }))
+    for (argument, name, key, kind) in ADDED_BUFFERS {
+        let argument = format!(" {argument} [[buffer(");
+        if let Some((before, (_, after))) = text.split_once(&argument).and_then(|(a, b)| Some((a, b.split_once(')')?)))
+        {
+            let slot = taken.add(Resource::single(name, key, kind))?.slots[0].index;
+            text = format!("{before}{argument}{slot}){after}");
+        }
+    }
+    taken.check_signature(&text)?;
+    let name = prepared.name_of(entry);
+    let renamed = artifact.cleansed_entry_point_name(name, entry.model)?;
+    Ok((text, EntryPoint::new(&entry.name, renamed.as_deref().unwrap_or(name), entry.stage, taken.placed)))
 }
 
-/// Metal's slots cannot hold an array without a length, so one arrives in a buffer.
-fn as_on_metal(resource: &Resource) -> Resource {
+/// The host must make the texture from this buffer, so only a version that the user has named gets one.
+fn atomics_buffer(image: &Variable, module: &Outline, options: &TranslationOptions) -> Result<Resource, Refusal> {
+    let is_linear =
+        matches!(module.image_shape(image.id.id()), Some((Dim::Dim1D | Dim::Dim2D | Dim::DimBuffer, false)));
+    if options.msl_version.is_none() || !is_linear || image.resource.count != Count::One {
+        return Err(Refusal::lacks(format_args!("atomic operations on {}", image.resource)));
+    }
+    Ok(Resource::single(&format!("{}_atomic", image.resource.name), image.resource.key, Kind::ImageAtomics))
+}
+
+/// Metal's slots cannot hold an array without a length, so one arrives in a buffer. So does each of WGSL's.
+fn as_on_metal(resource: Resource, module: &Outline) -> Resource {
     let kind = match (resource.count, resource.kind) {
         (Count::Unbounded, Kind::CombinedSampler) => Kind::ArgumentBufferPair,
         (Count::Unbounded, _) => Kind::ArgumentBuffer,
+        (Count::Array(_), _) if module.is_from_wgsl() => Kind::ArgumentBuffer,
         (_, kind) => kind,
     };
-    Resource { kind, ..resource.clone() }
+    Resource { kind, ..resource }
 }
 
 /// SPIRV-Cross keeps one target for each binding, so resources that share a binding are merged.
-fn bind_targets(resources: &[Placed]) -> HashMap<ResourceBinding, BindTarget> {
+fn bind_targets(resources: &[Placed], bindings: &[Option<(u32, u32)>]) -> HashMap<ResourceBinding, BindTarget> {
     let mut targets = HashMap::new();
-    for placed in resources {
-        let binding = match placed.resource.set_and_binding() {
-            Some((set, binding)) => ResourceBinding::from_qualified(set, binding),
-            None => ResourceBinding::PushConstantBuffer,
-        };
-        let target = targets.entry(binding).or_insert(BindTarget { buffer: 0, texture: 0, sampler: 0, count: None });
+    for ((placed, binding), unplaced) in resources.iter().zip(bindings).zip(UNPLACED_ATOMICS..) {
+        let binding = binding.map_or(ResourceBinding::PushConstantBuffer, |(set, binding)| {
+            ResourceBinding::from_qualified(set, binding)
+        });
+        let target =
+            targets.entry(binding).or_insert(BindTarget { buffer: unplaced, texture: 0, sampler: 0, count: None });
         for slot in &placed.slots {
             let index = slot.index;
             match (placed.resource.kind, slot.role) {
@@ -136,10 +161,7 @@ fn settings(module: &Outline, version: MslVersion, platform: MslPlatform) -> msl
     settings.argument_buffers_tier = ArgumentBuffersTier::Tier2;
     // Without this, gl_ViewIndex would be 0 in every view.
     settings.multiview = module.has(Capability::MultiView);
-    settings.view_mask_buffer_index = VIEW_MASK.1;
-    settings.indirect_params_buffer_index = INDIRECT_PARAMS.1;
-    settings.shader_tess_factor_output_buffer_index = TESS_LEVELS.1;
-    settings.shader_patch_output_buffer_index = PATCH_OUTPUT.1;
-    settings.shader_output_buffer_index = OUTPUT.1;
+    // Metal refuses a shader that has a point size in a pipeline for triangles, and WGSL's is always 1.
+    settings.enable_point_size_builtin = !module.is_from_wgsl();
     settings
 }

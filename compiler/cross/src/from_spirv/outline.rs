@@ -2,11 +2,14 @@
 //!
 //! They are read from the words, because spirv-cross2 stops at a capability newer than it is.
 
-use crate::{refusal::Refusal, resource::Count};
+use crate::{Culprit, refusal::Refusal, resource::Count};
 use shaderd_model::Stage;
-use shaderd_spirv::{instructions, text};
-use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op};
+use shaderd_spirv::{EntryPoint, Instruction, Module, Variable, instructions};
+use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op, Word};
 use std::collections::{HashMap, HashSet};
+
+/// naga's number in the SPIR-V registry.
+const NAGA: u32 = 28;
 
 pub struct Entry {
     pub name: String,
@@ -16,58 +19,75 @@ pub struct Entry {
 
 pub struct Outline<'a> {
     pub words: &'a [u32],
+    pub module: Module<'a>,
     pub entries: Vec<Entry>,
-    capabilities: Vec<Capability>,
-    /// For array types, and pointers to them.
-    counts: HashMap<u32, Count>,
-    texel_buffers: HashSet<u32>,
 }
 
 impl<'a> Outline<'a> {
     pub fn of(words: &'a [u32]) -> Result<Self, Refusal> {
-        let mut outline = Self {
-            words,
-            entries: Vec::new(),
-            capabilities: Vec::new(),
-            counts: HashMap::new(),
-            texel_buffers: HashSet::new(),
-        };
-        let mut constants = HashMap::new();
-        for instruction in instructions(words) {
-            match (instruction.op(), instruction.operands) {
-                (Some(Op::Capability), &[number]) => outline.capabilities.extend(Capability::from_u32(number)),
-                (Some(Op::EntryPoint), &[model, _, ref name @ ..]) => outline.entries.push(Entry::new(model, name)?),
-                (Some(Op::Constant | Op::SpecConstant), &[_, id, value, ..]) => drop(constants.insert(id, value)),
-                (Some(Op::TypeRuntimeArray), &[id, _]) => drop(outline.counts.insert(id, Count::Unbounded)),
-                (Some(Op::TypeArray), &[id, element, length]) => {
+        let module = Module::parse(words)?;
+        let entries: Vec<_> = module.entry_points.iter().map(Entry::new).collect::<Result<_, _>>()?;
+        if entries.is_empty() {
+            return Err(Refusal::feature("the shader has no entry point").blaming(Culprit::WholeShader));
+        }
+        Ok(Self { words, module, entries })
+    }
+
+    pub fn is_from_wgsl(&self) -> bool {
+        // naga writes its number into the low half of the generator's word, where the specification has the version.
+        self.words[2] == NAGA || self.words[2] >> 16 == NAGA
+    }
+
+    /// A variable's type without the arrays around it, and their length in all.
+    pub fn element(&self, variable: Word) -> Option<(Instruction<'a>, Count)> {
+        let declaration = |id: Option<&u32>| self.module.declaration(*id?);
+        let pointer = declaration(self.module.declaration(variable)?.operands.first())?;
+        let (mut ty, mut count) = (declaration(pointer.operands.get(2))?, Count::One);
+        loop {
+            count = match (ty.op(), count) {
+                (Some(Op::TypeRuntimeArray), _) | (Some(Op::TypeArray), Count::Unbounded) => Count::Unbounded,
+                (Some(Op::TypeArray), _) => {
                     // A computed length is not known here, so it claims only its first slot.
-                    let length = constants.get(&length).copied().unwrap_or(1);
-                    let inner = if let Count::Array(inner) = outline.count(element) { inner } else { 1 };
-                    outline.counts.insert(id, Count::Array(length.saturating_mul(inner)));
+                    let length =
+                        declaration(ty.operands.get(2)).filter(|it| it.is(Op::Constant) || it.is(Op::SpecConstant));
+                    let outer = if let Count::Array(outer) = count { outer } else { 1 };
+                    Count::Array(length.map_or(1, |length| length.operands[2]).saturating_mul(outer))
                 }
-                (Some(Op::TypePointer), &[id, _, pointee]) => drop(outline.counts.insert(id, outline.count(pointee))),
-                (Some(Op::TypeImage), &[id, _, dim, ..]) if dim == Dim::DimBuffer as u32 => {
-                    outline.texel_buffers.insert(id);
-                }
-                (Some(Op::TypeSampledImage), &[id, image]) if outline.is_texel_buffer(image) => {
-                    outline.texel_buffers.insert(id);
-                }
-                (Some(Op::Function), _) => break,
-                _ => {}
-            }
+                _ => return Some((ty, count)),
+            };
+            ty = declaration(ty.operands.get(1))?;
         }
-        if outline.entries.is_empty() {
-            return Err(Refusal::feature("the shader has no entry point"));
-        }
-        Ok(outline)
     }
 
-    pub fn count(&self, type_id: u32) -> Count {
-        self.counts.get(&type_id).copied().unwrap_or(Count::One)
+    /// A block without a name goes by its type's, and the optimiser may have stripped both.
+    pub fn name_of(&self, variable: Word) -> Option<String> {
+        let ids = [variable].into_iter().chain(self.element(variable).and_then(|(ty, _)| ty.result()));
+        ids.map(|id| self.module.name(id, None)).find(|name| !name.is_empty())
     }
 
-    pub fn is_texel_buffer(&self, type_id: u32) -> bool {
-        self.texel_buffers.contains(&type_id)
+    /// The dimension of a texture or image variable, and whether it has layers.
+    pub fn image_shape(&self, variable: Word) -> Option<(Dim, bool)> {
+        let (mut ty, _) = self.element(variable)?;
+        if ty.is(Op::TypeSampledImage) {
+            ty = self.module.declaration(*ty.operands.get(1)?)?;
+        }
+        let [_, _, dim, _, arrayed] = ty.leading().ok().filter(|_| ty.is(Op::TypeImage))?;
+        Some((Dim::from_u32(dim)?, arrayed == 1))
+    }
+
+    /// Those of a block's members, or of the members of the one struct that naga has wrapped in it.
+    pub fn member_names(&self, block: Variable) -> Vec<String> {
+        let names = |ty: Instruction| {
+            (0..ty.operands.len() as u32 - 1)
+                .map(|member| self.module.name(ty.operands[0], Some(member)))
+                .collect::<Vec<_>>()
+        };
+        let Some((ty, _)) = self.element(block.id).filter(|(ty, _)| ty.is(Op::TypeStruct)) else { return Vec::new() };
+        match ty.operands.get(1).and_then(|&first| self.module.declaration(first)) {
+            Some(inner) if names(ty) == [""] && inner.is(Op::TypeStruct) => names(inner),
+            Some(_) if names(ty) == [""] => vec![crate::prepare::WRAPPED.to_owned()],
+            _ => names(ty),
+        }
     }
 
     pub fn uses(&self, op: Op) -> bool {
@@ -76,17 +96,29 @@ impl<'a> Outline<'a> {
 
     pub fn extension_capabilities(&self) -> impl Iterator<Item = Capability> {
         const FIRST_FROM_AN_EXTENSION: u32 = 4096;
-        self.capabilities.iter().copied().filter(|&capability| capability as u32 >= FIRST_FROM_AN_EXTENSION)
+        self.module
+            .capabilities
+            .iter()
+            .copied()
+            .filter(|&number| number >= FIRST_FROM_AN_EXTENSION)
+            .filter_map(Capability::from_u32)
     }
 
     pub fn has(&self, capability: Capability) -> bool {
-        self.capabilities.contains(&capability)
+        self.module.capabilities.contains(&(capability as u32))
+    }
+
+    pub fn has_subgroups(&self) -> bool {
+        let of_subgroups = Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
+        self.module.capabilities.iter().any(|capability| of_subgroups.contains(capability))
     }
 
     /// Refuses the first of these features that the module uses and that came after `version`.
     pub fn refuse(&self, features: &[(Capability, &str, u16)], version: u16) -> Result<(), Refusal> {
         let found = features.iter().find(|&&(capability, _, since)| version < since && self.has(capability));
-        found.map_or(Ok(()), |(_, feature, _)| Err(Refusal::lacks(feature)))
+        found.map_or(Ok(()), |&(capability, feature, _)| {
+            Err(Refusal::lacks(feature).blaming(Culprit::Capability(capability)))
+        })
     }
 
     pub fn refuse_stages(&self, is_lacking: impl Fn(Stage) -> bool) -> Result<(), Refusal> {
@@ -95,7 +127,8 @@ impl<'a> Outline<'a> {
             Stage::TessControl | Stage::TessEvaluation => "tessellation shaders".to_owned(),
             stage if is_ray_tracing(stage) => format!("ray tracing shaders ({stage})"),
             stage => format!("{stage} shaders"),
-        }))
+        })
+        .blaming(Culprit::WholeShader))
     }
 
     /// Direct3D and WebGPU draw every point one pixel wide, so only a size of 1 survives there.
@@ -145,9 +178,9 @@ pub fn is_ray_tracing(stage: Stage) -> bool {
 }
 
 impl Entry {
-    fn new(model: u32, name: &[u32]) -> Result<Self, Refusal> {
+    fn new(&EntryPoint { model, ref name, .. }: &EntryPoint) -> Result<Self, Refusal> {
         let known = ExecutionModel::from_u32(model).zip(Stage::from_execution_model(model));
         let (model, stage) = known.ok_or_else(|| Refusal::lacks("this shader's stage"))?;
-        Ok(Self { name: text(name), model, stage })
+        Ok(Self { name: name.clone(), model, stage })
     }
 }

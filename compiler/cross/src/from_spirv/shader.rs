@@ -2,17 +2,22 @@
 
 use super::outline::{Entry, Outline};
 use crate::{
+    prepare::Prepared,
     refusal::Refusal,
-    resource::{Kind, Resource},
+    resource::{Count, Kind, Resource},
+    slots::Placed,
 };
 use shaderd_model::SlotKey;
-use spirv::Decoration;
+use spirv::{Decoration, Dim};
 use spirv_cross2::{
     Compiler, Module,
     compile::CompilableTarget,
     handle::{Handle, TypeId, VariableId},
     reflect::{self, ResourceType, ShaderResources},
 };
+
+/// Further views of a binding get bindings from here on, since SPIRV-Cross keeps one slot for each.
+const FURTHER_VIEWS: u32 = 1_000_000;
 
 pub struct Variable {
     pub id: Handle<VariableId>,
@@ -27,9 +32,9 @@ pub struct Shader<T> {
 }
 
 impl<T: CompilableTarget> Shader<T> {
-    pub fn open(module: &Outline, entry: &Entry) -> Result<Self, Refusal> {
-        let mut compiler = Compiler::<T>::new(Module::from_words(module.words))?;
-        compiler.set_entry_point(entry.name.as_str(), entry.model)?;
+    pub fn open(prepared: &Prepared, entry: &Entry) -> Result<Self, Refusal> {
+        let mut compiler = Compiler::<T>::new(Module::from_words(&prepared.words))?;
+        compiler.set_entry_point(prepared.name_of(entry), entry.model)?;
         let used = compiler.shader_resources_for_active_variables(compiler.active_interface_variables()?)?;
         let mut shader = Self { compiler, variables: Vec::new(), used };
         for (group, kind) in [
@@ -44,7 +49,7 @@ impl<T: CompilableTarget> Shader<T> {
             (ResourceType::PushConstant, Kind::PushConstants),
         ] {
             for found in shader.used(group)? {
-                let resource = shader.describe(module, &found, kind)?;
+                let resource = shader.describe(prepared.source, &found, kind)?;
                 shader.variables.push(Variable { id: found.id, base_type: found.base_type_id, resource });
             }
         }
@@ -53,6 +58,25 @@ impl<T: CompilableTarget> Shader<T> {
 
     pub fn used(&self, group: ResourceType) -> Result<Vec<reflect::Resource<'static>>, Refusal> {
         Ok(self.used.resources_for_type(group)?.collect())
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = Resource> {
+        self.variables.iter().map(|variable| variable.resource.clone())
+    }
+
+    /// The set and binding by which SPIRV-Cross looks up the slots of each variable. `None` for push constants.
+    pub fn bindings(&mut self, placed: &[Placed]) -> Result<Vec<Option<(u32, u32)>>, Refusal> {
+        let mut bindings = Vec::new();
+        for (variable, own) in self.variables.iter().zip(placed) {
+            let mut binding = own.resource.set_and_binding();
+            if let Some((_, binding)) = binding.as_mut().filter(|_| own.is_further_view) {
+                let first_to_share = placed.iter().position(|other| other.slots == own.slots).unwrap_or_default();
+                *binding = FURTHER_VIEWS + first_to_share as u32;
+                self.compiler.set_decoration(variable.id, Decoration::Binding, Some(*binding))?;
+            }
+            bindings.push(binding);
+        }
+        Ok(bindings)
     }
 
     /// Leaves unused resources out of the text, so that they need no slot.
@@ -79,12 +103,11 @@ impl<T: CompilableTarget> Shader<T> {
         Ok(self.compiler.decoration(id, decoration)?.and_then(|value| value.as_literal()))
     }
 
-    fn describe(&self, module: &Outline, found: &reflect::Resource, kind: Kind) -> Result<Resource, Refusal> {
+    fn describe(&self, source: &Outline, found: &reflect::Resource, kind: Kind) -> Result<Resource, Refusal> {
         let set = self.literal(found.id, Decoration::DescriptorSet)?.unwrap_or(0);
         let binding = self.literal(found.id, Decoration::Binding)?.unwrap_or(0);
-        // A block without a name goes by its type's, and the optimiser may have stripped both.
-        let name = match self.compiler.name(found.id)?.or(self.compiler.name(found.base_type_id)?) {
-            Some(name) => name.to_string(),
+        let name = match source.name_of(found.id.id()) {
+            Some(name) => name,
             None if kind == Kind::PushConstants => "push_constants".to_owned(),
             None => format!("set{set}_binding{binding}"),
         };
@@ -92,10 +115,17 @@ impl<T: CompilableTarget> Shader<T> {
             Kind::PushConstants => return Ok(Resource::push_constants(&name)),
             Kind::StorageBuffer if self.is_read_only(found.id)? => Kind::ReadOnlyStorageBuffer,
             // A `samplerBuffer` has no sampler.
-            Kind::CombinedSampler if module.is_texel_buffer(found.base_type_id.id()) => Kind::Texture,
+            Kind::CombinedSampler if source.image_shape(found.id.id()) == Some((Dim::DimBuffer, false)) => {
+                Kind::Texture
+            }
             other => other,
         };
-        Ok(Resource { name, key: SlotKey::Binding { set, binding }, kind, count: module.count(found.type_id.id()) })
+        Ok(Resource {
+            name,
+            key: SlotKey::Binding { set, binding },
+            kind,
+            count: source.element(found.id.id()).map_or(Count::One, |(_, count)| count),
+        })
     }
 
     fn is_read_only(&self, buffer: Handle<VariableId>) -> Result<bool, Refusal> {

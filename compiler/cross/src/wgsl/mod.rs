@@ -19,7 +19,7 @@ use shaderd_wgsl::Standalone;
 pub fn place_wgsl(wgsl: &Standalone, options: &Options) -> Result<Translation, Unsupported> {
     let module = &wgsl.module;
     let bindings = bindings::place(module, &wgsl.info, Source::Wgsl, &options.translation)
-        .map_err(|refusal| Unsupported { target: Emit::Wgsl, reason: refusal.to_string() })?;
+        .map_err(|refusal| refusal.into_unsupported(Emit::Wgsl))?;
     let name = |global| bindings::name_of(module, &module.global_variables[global]);
     let text = wgsl.text(&bindings.moved.iter().map(|&(global, binding)| (name(global), binding)).collect());
     let mut entry_points = bindings.entry_points;

@@ -94,8 +94,8 @@ fn every_return_of_a_vertex_shader_is_adjusted() {
     );
     let text = source.text(Emit::Glsl, &["flip-y=true", "remap-depth=true"]);
 
-    assert_eq!(text.matches("-(").count(), 2, "{text}");
-    assert_eq!(text.matches(") - ").count(), 2, "{text}");
+    assert_eq!(text.matches("= -gl_Position.y;").count(), 2, "{text}");
+    assert_eq!(text.matches(" - gl_Position.w;").count(), 2, "{text}");
 }
 
 #[test]

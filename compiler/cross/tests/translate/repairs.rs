@@ -134,19 +134,13 @@ fn hlsl_holds_no_glsl() {
 }
 
 #[test]
-fn hlsl_declares_each_register_and_helper_once() {
+fn hlsl_declares_each_register_once() {
     let aliases = Glsl(
         Compute,
         "layout(binding = 0) buffer A { uint v; } a; layout(binding = 0) buffer B { float v; } b; void main() { b.v = a.v; }",
     );
-    let formats = Wgsl(
-        "@group(0) @binding(0) var a: texture_storage_2d<r32float, write>;
-         @group(0) @binding(1) var b: texture_storage_2d<r32float, read_write>;
-         @compute @workgroup_size(1) fn main() { textureStore(a, textureDimensions(a) + textureDimensions(b), vec4f()); }",
-    );
 
     assert_eq!(aliases.text(Hlsl, &[]).matches("register(u0, space0)").count(), 1);
-    assert_eq!(formats.text(Hlsl, &[]).matches("uint2 NagaRWDimensions2D(").count(), 1);
 }
 
 #[test]

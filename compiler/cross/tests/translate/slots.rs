@@ -172,10 +172,10 @@ fn lengths_and_workgroup_counts_arrive_the_same_way_from_both_languages() {
         "@group(0) @binding(3) var<storage, read_write> items: array<u32>;
          @compute @workgroup_size(1) fn main(@builtin(num_workgroups) groups: vec3u) { items[0] = arrayLength(&items) + groups.x; }",
     );
-    for (source, lookup) in [(from_glsl, "spvBufferSizeConstants[3]"), (from_wgsl, "_buffer_sizes.size[3]")] {
+    for source in [from_glsl, from_wgsl] {
         let (msl, hlsl) = (source.to(Msl, &[]), source.to(Hlsl, &[]));
 
-        assert_contains(&msl.files[0].1, &[lookup, "[[buffer(30)]]"]);
+        assert_contains(&msl.files[0].1, &["spvBufferSizeConstants[3]", "[[buffer(30)]]"]);
         assert_eq!(resource(&msl, "buffer_sizes")["buffer"], 30);
         assert_contains(&hlsl.files[0].1, &["register(b1, space999)"]);
         assert_eq!(resource(&hlsl, "workgroup_count")["registers"], json!(["b1"]));

@@ -35,15 +35,15 @@ impl Source<'_> {
             let (name, value) = setting.split_once('=').unwrap();
             options.translation.set(name, value).unwrap();
         }
-        if let Self::Wgsl(text) = self {
-            options.emit = vec![target];
-            let compiled = compile_wgsl(text, &Options { translation: Default::default(), ..options.clone() });
-            if target == Emit::Wgsl {
+        options.emit = vec![target];
+        let words = match self {
+            Self::Wgsl(text) if target == Emit::Wgsl => {
                 return shaderd_cross::place_wgsl(&compile_wgsl(text, &options).standalone.unwrap().unwrap(), &options);
             }
-            return translate(&Input::Naga { module: &compiled.module, info: &compiled.info }, target, &options);
-        }
-        translate(&Input::Spirv { words: &self.spirv(), run_passes: &|words, _| Ok(words.to_vec()) }, target, &options)
+            Self::Wgsl(text) => compile_wgsl(text, &options).spirv,
+            _ => self.spirv(),
+        };
+        translate(&Input { words: &words, run_passes: &|words, _| Ok(words.to_vec()) }, target, &options)
     }
 
     pub fn to(self, target: Emit, settings: &[&str]) -> Translation {
@@ -55,8 +55,7 @@ impl Source<'_> {
     }
 
     pub fn to_wgsl_with_spirv_opt(self) -> Translation {
-        translate(&Input::Spirv { words: &self.spirv(), run_passes: &spirv_opt }, Emit::Wgsl, &Options::default())
-            .unwrap()
+        translate(&Input { words: &self.spirv(), run_passes: &spirv_opt }, Emit::Wgsl, &Options::default()).unwrap()
     }
 }
 

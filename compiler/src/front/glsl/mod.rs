@@ -14,10 +14,11 @@ pub use dialect::Dialect;
 
 use super::{FrontEnd, decode};
 use crate::backend::Module;
+use crate::lines::WithLines;
 use crate::pipeline::{Run, Stop};
 use crate::{Artifact, Artifacts, Checkpoint};
 use passes::Passes;
-use shaderd_model::{Diagnostic, Emit, Options, Stage, UNKNOWN_STAGE};
+use shaderd_model::{Diagnostic, Emit, Options, Sources, Stage, UNKNOWN_STAGE};
 
 pub struct Glsl {
     pub stage_by_name: Option<Stage>,
@@ -52,7 +53,11 @@ impl FrontEnd for Glsl {
         run.diagnostics = warnings;
         let words = array_choices::split(words);
         let module = Module { words, env: options.target(Some(scan.stage)).0, optimizer: settings::optimizer(options) };
-        run.finish(module.oriented(options)?)
+        let (main, depth) = (run.main_file(), run.request.max_include_depth);
+        let compile = |options: &Options, sources: &mut dyn Sources| {
+            Some(Passes::new(main.clone(), options, depth).compile(scan.stage, sources).ok()?.0)
+        };
+        run.finish(module.oriented(options)?, Some(WithLines { main: &main, compile: &compile }))
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod arithmetic;
 mod constants;
-mod images;
 mod lookups;
 mod statements;
 mod varyings;
@@ -11,7 +10,6 @@ pub use arithmetic::lower_arithmetic;
 pub use constants::{
     fix_structural_constants, fold_constant_choices, leave_arithmetic_to_run_time, spell_out_workgroup_size,
 };
-pub use images::suit_images_to_glsl;
 pub use lookups::lower_lookups;
 pub use statements::{drop_cases_of_default, expand_logical_copies, remove_stores, use_plain_discard};
 pub use varyings::{flatten_varyings, varyings_with};
