@@ -175,7 +175,12 @@ impl Attempt {
     ) -> JobResult {
         let mut result = self.result(outcome, diagnostics);
         for Refusal { target, diagnostic } in &product.refusals {
-            let messages = messages::resolve(std::slice::from_ref(diagnostic), &self.inputs.files);
+            let messages = diagnostics::resolve(
+                std::slice::from_ref(diagnostic),
+                &self.inputs.files,
+                &self.job.recipe,
+                &self.scope,
+            );
             result.diagnostics.extend(messages.into_iter().map(|message| Message { target: Some(*target), ..message }));
         }
         JobResult { outputs, caveats: product.caveats, ..result }

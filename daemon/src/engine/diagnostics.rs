@@ -37,6 +37,7 @@ pub fn resolve(diagnostics: &[Diagnostic], files: &[Input], recipe: &Recipe, sco
             message: with_paths(&diagnostic.message, files),
             help: diagnostic.help.as_deref().map(|help| with_paths(help, files)),
             source_line,
+            target: None,
             included_from: includers
                 .filter(|input| !input.path.ends_with("wesl.toml"))
                 .take(8)
