@@ -18,9 +18,9 @@ pub struct Race {
     /// Also time one worker against all
     #[arg(long)]
     one_worker: bool,
-    /// Also time a new machine with a warm shared store that is 20 ms away
-    #[arg(long)]
-    remote: bool,
+    /// Also time a new machine with a warm shared store this many milliseconds away
+    #[arg(long, value_name = "MS")]
+    remote: Vec<u64>,
 }
 
 #[derive(Deserialize)]
@@ -76,6 +76,9 @@ impl Race {
         let report = |case: &str, rig: &Rig, time| {
             race(case, time, "ninja, real compiler", peer_cold);
             let (ours, theirs) = (made(rig, "spv"), made(&peer, "spv"));
+            let module = |rig: &Rig, number| std::fs::read(rig.path(format!("out/{number}.spv"))).ok();
+            let same = (0..theirs).filter(|number| module(rig, *number) == module(&peer, *number)).count();
+            figure("Modules with the peer's bytes", same);
             figure(
                 "Modules made",
                 format_args!(
@@ -123,12 +126,12 @@ impl Race {
                 format_args!("{:.1}%", daemon.div_duration_f64(daemon + workers) * 100.0),
             );
         }
-        if self.remote {
-            let store = FarStore::start();
+        for &round_trip in &self.remote {
+            let store = FarStore::start(round_trip);
             self.ours(store.rig(true));
             let (fresh, time) = self.ours(store.rig(false));
             race(
-                format_args!("Cold, shared store warm ({} compiled)", fresh.counter("misses")),
+                format_args!("Cold, shared store {round_trip} ms away, warm ({} compiled)", fresh.counter("misses")),
                 time,
                 "our cold build",
                 cold,

@@ -17,9 +17,9 @@ pub struct Race {
     /// Also race a build to SPIR-V, MSL and HLSL against glslc and spirv-cross
     #[arg(long)]
     cross: bool,
-    /// Also time a shared store that is 20 ms away
-    #[arg(long)]
-    remote: bool,
+    /// Also time cold builds with a shared store this many milliseconds away: warm, empty and dead
+    #[arg(long, value_name = "MS")]
+    remote: Vec<u64>,
     /// Runs of each of our own cold builds; a peer's has one
     #[arg(long, default_value_t = 5)]
     runs: usize,
@@ -104,9 +104,7 @@ impl Race {
         if self.cross {
             self.race_cross(&shaders);
         }
-        if self.remote {
-            self.race_remote();
-        }
+        self.remote.iter().for_each(|&round_trip| self.race_remote(round_trip));
     }
 
     fn race_drop_in(&self, shaders: &[PathBuf], program: &str, peer: &str, peer_cold: Duration) {
@@ -142,8 +140,8 @@ impl Race {
         figure("Translations made", format_args!("{} (peer: {})", counts(&ours), counts(&peer)));
     }
 
-    fn race_remote(&self) {
-        let [warm, empty, dead] = [(); 3].map(|()| FarStore::start());
+    fn race_remote(&self, round_trip: u64) {
+        let [warm, empty, dead] = [(); 3].map(|()| FarStore::start(round_trip));
         self.cold(&warm.rig(true), "");
         dead.proxy.set(Fault::Stalled);
         let (alone, [warm, empty, dead]) = (Rig::new(), [&warm, &empty, &dead].map(|store| store.rig(false)));
@@ -151,7 +149,12 @@ impl Race {
         let [alone, times @ ..] =
             medians(self.runs, [&mut cold(&alone), &mut cold(&warm), &mut cold(&empty), &mut cold(&dead)]);
         for (state, time) in ["warm", "empty", "dead"].into_iter().zip(times) {
-            race(format_args!("`build`, cold, shared store {state}"), time, "our cold build", alone);
+            race(
+                format_args!("`build`, cold, shared store {round_trip} ms away, {state}"),
+                time,
+                "our cold build",
+                alone,
+            );
         }
         figure("Compiled with the store warm", warm.counter("misses"));
     }

@@ -125,16 +125,16 @@ pub fn cpu_time(pid: &Value) -> Duration {
     )
 }
 
-/// An empty Redis, 20 ms away.
+/// An empty Redis, some milliseconds away.
 pub struct FarStore {
     server: Server,
     pub proxy: Proxy,
 }
 
 impl FarStore {
-    pub fn start() -> Self {
+    pub fn start(round_trip: u64) -> Self {
         let server = Server::start(Kind::Redis);
-        Self { proxy: Proxy::start(server.port(), Fault::Delayed(Duration::from_millis(20))), server }
+        Self { proxy: Proxy::start(server.port(), Fault::Delayed(Duration::from_millis(round_trip))), server }
     }
 
     pub fn rig(&self, writes: bool) -> Rig {

@@ -41,6 +41,8 @@ pub struct Settings {
     pub validate_by_environment: Option<bool>,
     /// The file to which the drop-ins add each command.
     pub record: Option<PathBuf>,
+    /// Whether uploads were asked for, even with no store to take them.
+    pub wants_uploads: bool,
     pub request: RequestSettings,
 }
 
@@ -77,6 +79,7 @@ impl Settings {
             idle_exit: source.get("idle-exit", seconds)?.unwrap_or(Duration::from_secs(1800)),
             validate_by_environment,
             record: source.path("record"),
+            wants_uploads: source.get("remote-write", switch)?.unwrap_or(false),
             request,
         })
     }
@@ -184,9 +187,14 @@ impl Source {
         };
         let variables =
             env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let may_be_credential = |name: &str| name.starts_with("AWS_") || name.starts_with("SHADERD_REMOTE_");
-        credentials.extend(variables.filter(|(name, value)| may_be_credential(name) && !value.is_empty()));
-        if let Some(path) = credentials.get_mut("SHADERD_REMOTE_CA_FILE") {
+        let is_for_the_store = |name: &str| {
+            ["AWS_", "SHADERD_REMOTE_", "SSL_CERT_"].iter().any(|prefix| name.starts_with(prefix))
+                || name.to_uppercase().ends_with("_PROXY")
+                || name == "HOME"
+        };
+        credentials.extend(variables.filter(|(name, value)| is_for_the_store(name) && !value.is_empty()));
+        let names_path = |name: &str| ["_FILE", "_DIR", "_BUNDLE"].iter().any(|end| name.ends_with(end));
+        for (_, path) in credentials.iter_mut().filter(|(name, path)| names_path(name) && !path.starts_with('~')) {
             // The daemon has another working folder.
             *path =
                 std::path::absolute(&path).map_err(|error| Error::new(Path::new(path), error))?.display().to_string();

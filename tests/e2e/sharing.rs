@@ -1,7 +1,7 @@
 //! Bundles, shared stores, and the cache's upkeep.
 
 use crate::support::*;
-use shaderd_servers::{Fault, Kind, PASSWORD, Proxy, Server};
+use shaderd_servers::{Bucket, Fault, Kind, Mock, PASSWORD, Proxy, Server};
 
 const SHADERS: u64 = 9;
 
@@ -218,4 +218,58 @@ fn warm_puts_back_what_the_store_has_expired() {
 #[test]
 fn an_endless_stream_that_is_no_bundle_is_refused_at_once() {
     Sandbox::new().run("cache import /dev/zero").exits(2).says(&["/dev/zero", "not a shaderd bundle"]);
+}
+
+#[test]
+fn warm_with_uploads_on_and_no_store_is_an_error() {
+    let machine = machine_on("", None, true);
+
+    machine.run("warm src").exits(2).says(&["SHADERD_REMOTE is empty"]);
+
+    assert_eq!(machine.build("src"), (SHADERS, 0));
+}
+
+#[test]
+fn jobs_that_have_not_started_take_a_late_answer() {
+    let (bucket, (open, gate)) = (Bucket::default(), crossbeam::channel::bounded::<()>(0));
+    let [prompt, late] = [None, Some(gate)].map(|gate| {
+        let bucket = bucket.clone();
+        Mock::start(move |request| {
+            gate.iter().flatten().for_each(drop);
+            bucket.answer(request)
+        })
+    });
+    let on = |mock: &Mock, writes| machine_on(&format!("s3://shaders?endpoint={}", mock.url()), None, writes);
+    on(&prompt, true).run("warm src").ok();
+    // The one worker is held up by a validator, so the other jobs are still in its queue when the store answers.
+    let mut fresh = on(&late, false);
+    fresh.script("tools/spirv-val", "[ \"$1\" = --version ] || read go < \"$0.gate\"");
+    fresh.tool("mkfifo").arg("tools/spirv-val.gate").ran().ok();
+    fresh.write("slow.comp", TOO_NEW);
+    fresh.set("PATH", fresh.path("tools"));
+    fresh.set("SHADERD_JOBS", "1");
+    let _slow = fresh.ctl("compile slow.comp -o slow.spv").env_remove("SHADERD_REMOTE").started();
+    let _held = std::fs::File::create(fresh.path("tools/spirv-val.gate")).unwrap();
+    let build = fresh.ctl("build src --json").started();
+    fresh.wait_for_active_jobs(SHADERS + 1);
+
+    drop(open);
+
+    assert_eq!((build.finish().ok().counts(), fresh.counter("remote_hits")), ((0, SHADERS), SHADERS));
+}
+
+#[test]
+fn the_callers_profile_and_proxy_reach_a_daemon_that_is_running() {
+    let bucket = Bucket::default();
+    let proxy = Mock::start(move |request| bucket.answer(request));
+    let mut machine = machine_on("s3://shaders?endpoint=http://127.0.0.1:1", None, true);
+    machine.write("keys", "[ci]\naws_access_key_id = FROM_PROFILE\naws_secret_access_key = secret\n");
+    for (name, value) in [("AWS_SHARED_CREDENTIALS_FILE", "keys"), ("AWS_PROFILE", "ci"), ("http_proxy", &proxy.url())]
+    {
+        machine.set(name, value);
+    }
+
+    machine.run("warm src").ok().says(&["stored in the shared store"]);
+
+    assert!(proxy.requests().iter().all(|request| request.target.contains("Credential=FROM_PROFILE")));
 }

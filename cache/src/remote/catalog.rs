@@ -68,12 +68,19 @@ impl Catalog {
         self.batches.first().map_or(0, |batch| batch.time)
     }
 
+    /// The other batches, those uploaded nearest to this one first.
+    pub fn neighbours(&self, batch: &Batch) -> impl Iterator<Item = &Batch> {
+        let at = self.batches.partition_point(|other| other.time > batch.time);
+        let places = (1..self.batches.len()).flat_map(move |distance| [at.wrapping_sub(distance), at + distance]);
+        places.filter_map(|place| self.batches.get(place).map(|batch| &**batch))
+    }
+
     /// The results under `key`, newest first, each with a batch that has it.
-    pub fn results(&self, key: &Key) -> impl Iterator<Item = (ResultId, &Batch)> {
+    pub fn results(&self, key: &Key) -> impl Iterator<Item = (ResultId, &Arc<Batch>)> {
         let key = ResultId::short(key);
         let from_key = &self.results[self.results.partition_point(|result| result.0 < key)..];
         from_key.iter().take_while(move |result| result.0 == key).map(|&(_, number, place)| {
-            let batch = &*self.batches[number as usize];
+            let batch = &self.batches[number as usize];
             (batch.results[place as usize], batch)
         })
     }

@@ -12,12 +12,16 @@ use parking_lot::{Mutex, MutexGuard};
 use super::catalog::Catalog;
 use super::health::LOST_FOR;
 use super::layout::{self, Batch, Offer, ResultId};
-use super::{Remote, RemoteError, threads};
+use super::{Remote, RemoteError, RemoteState, threads};
 use crate::entry::SET_CAPACITY;
 use crate::{BundleError, Key};
 
 /// How long a listing serves look-ups before the store is asked again.
 const LISTING_LIFETIME: Duration = Duration::from_secs(30);
+/// Opened beside the first listing, for the index files and the first batch that follow it.
+const SPARE_CONNECTIONS: usize = 3;
+/// Each batch that proves useful, after the first, has this many more downloaded before they are asked for.
+const READ_AHEAD: usize = 4;
 
 type Continuation = Box<dyn FnOnce(&Arc<Remote>, Result<(), RemoteError>) + Send>;
 
@@ -37,16 +41,19 @@ pub struct Downloads {
     refreshed_at: Option<Instant>,
     waiting: HashMap<Object, Vec<Continuation>>,
     lost: HashMap<Key, Instant>,
+    /// The packs that have been asked for since the last listing, and those that have given a hit.
+    requested: HashSet<Key>,
+    useful: HashSet<Key>,
 }
 
 impl Downloads {
     /// The results under `key` that can still be had, newest first.
-    fn results(&self, key: &Key) -> impl Iterator<Item = (ResultId, &Batch)> {
+    fn results(&self, key: &Key) -> impl Iterator<Item = (ResultId, &Arc<Batch>)> {
         let is_lost = |hash| self.lost.get(&hash).is_some_and(|then| then.elapsed() < LOST_FOR);
         self.catalog.results(key).filter(move |(_, batch)| !is_lost(batch.manifest) && !is_lost(batch.pack))
     }
 
-    fn batch_of(&self, key: &Key, id: ResultId) -> Option<&Batch> {
+    fn batch_of(&self, key: &Key, id: ResultId) -> Option<&Arc<Batch>> {
         self.results(key).find(|result| result.0 == id).map(|(_, batch)| batch)
     }
 }
@@ -79,7 +86,14 @@ impl Remote {
             drop(downloads);
             return then(self, Ok(()));
         }
+        let is_first = downloads.listed_at.is_none()
+            && downloads.waiting.is_empty()
+            && self.status().state == RemoteState::Untried;
         self.after(downloads, &[Object::Listing], Box::new(then));
+        for _ in (0..SPARE_CONNECTIONS).filter(|_| is_first) {
+            let remote = self.clone();
+            self.pool.run(move || remote.link.open_spare_connection());
+        }
     }
 
     pub(super) fn catalog(&self) -> Arc<Catalog> {
@@ -139,7 +153,10 @@ impl Remote {
             return done(values);
         }
         tried.extend(&needed);
+        // The only result will most likely do, so its pack need not wait for the manifest.
+        let pack = downloads.results(&key).next().map(|(_, batch)| batch.pack).filter(|_| ids.len() == 1);
         self.after(downloads, &needed, Box::new(move |remote, _| remote.gather_values(key, tried, done)));
+        self.start(&Vec::from_iter(pack.map(Object::Pack)));
     }
 
     fn complete(self: &Arc<Self>, key: Key, id: ResultId, mut tried: Vec<Object>, done: Box<dyn FnOnce(bool) + Send>) {
@@ -147,8 +164,10 @@ impl Remote {
         let batch = downloads.batch_of(&key, id);
         let needed = match self.offer(&key, id) {
             Some(offer) if offer.attached.iter().all(|key| self.store.touch(key)) => {
+                let batch = batch.cloned();
                 drop(downloads);
                 self.store.add(key, &offer.value);
+                batch.inspect(|batch| self.read_ahead(batch));
                 return done(true);
             }
             Some(_) => batch.map(|batch| Object::Pack(batch.pack)),
@@ -162,6 +181,29 @@ impl Remote {
         self.after(downloads, &[needed], Box::new(move |remote, _| remote.complete(key, id, tried, done)));
     }
 
+    /// A build uses the batches that were uploaded together, and each would otherwise cost it a round trip of its own.
+    fn read_ahead(self: &Arc<Self>, batch: &Batch) {
+        let mut downloads = self.downloads.lock();
+        let is_news = downloads.requested.contains(&batch.pack) && downloads.useful.insert(batch.pack);
+        if !is_news || downloads.useful.len() == 1 {
+            return;
+        }
+        let neighbours = downloads.catalog.neighbours(batch);
+        let next = neighbours.filter(|batch| !downloads.requested.contains(&batch.pack)).take(READ_AHEAD);
+        let objects =
+            Vec::from_iter(next.flat_map(|batch| [Object::Manifest(batch.manifest), Object::Pack(batch.pack)]));
+        drop(downloads);
+        self.start(&objects);
+    }
+
+    /// Downloads what nobody awaits yet.
+    fn start(self: &Arc<Self>, objects: &[Object]) {
+        let downloads = self.downloads.lock();
+        let is_new = |object: &Object| !matches!(object, Object::Pack(pack) if downloads.requested.contains(pack));
+        let new = Vec::from_iter(objects.iter().copied().filter(is_new));
+        self.after(downloads, &new, Box::new(|_, _| {}));
+    }
+
     fn offer(&self, key: &Key, id: ResultId) -> Option<Offer> {
         postcard::from_bytes(&self.store.get_private(&id.offer_key())?).ok().filter(|offer: &Offer| offer.key == *key)
     }
@@ -171,6 +213,9 @@ impl Remote {
         let then = Arc::new(Mutex::new(then));
         let mut new = Vec::new();
         for object in objects {
+            if let Object::Pack(pack) = object {
+                downloads.requested.insert(*pack);
+            }
             let then = then.clone();
             let waiting = downloads.waiting.entry(*object).or_default();
             new.extend(waiting.is_empty().then_some(*object));
@@ -199,6 +244,7 @@ impl Remote {
                 let catalog = self.catalog().reload(&self.link, &self.store)?;
                 let mut downloads = self.downloads.lock();
                 downloads.listed_at = Some(began);
+                (downloads.requested, downloads.useful) = Default::default();
                 downloads.lost.retain(|_, then| then.elapsed() < LOST_FOR);
                 // Freeing a large catalog can wait until the lock is released.
                 let _old = mem::replace(&mut downloads.catalog, catalog);

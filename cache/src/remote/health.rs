@@ -10,10 +10,12 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(60);
 pub const LOST_FOR: Duration = Duration::from_secs(600);
 /// A lasting outage is mentioned again after this long.
 const NOTICE_INTERVAL: Duration = Duration::from_secs(3600);
-/// The wait for a first answer is this share of the work at stake, within the two bounds below.
-const WAIT_DIVISOR: u32 = 8;
-const SHORTEST_WAIT: Duration = Duration::from_millis(80);
+/// The wait for a first answer. The workers take about as long to get ready, so it costs next to nothing.
+const FIRST_WAIT: Duration = Duration::from_millis(80);
+/// The wait for a store that is near and has just answered.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
+/// A store whose quickest answer took longer is not waited for, since a hit takes several answers.
+const NEAR: Duration = Duration::from_millis(100);
 /// A store that answered this recently is taken to be alive.
 const ALIVE_FOR: Duration = Duration::from_secs(10);
 
@@ -37,6 +39,9 @@ pub struct Health {
     /// Since when reads have been under way with none finishing.
     silent_since: Option<Instant>,
     last_answer: Option<Instant>,
+    quickest_answer: Option<Duration>,
+    /// Whether it has asked to be tried again, and not answered since.
+    pub is_busy: bool,
     /// The last download that could not be used.
     unusable: Option<(Instant, RemoteError)>,
     notice: Option<RemoteState>,
@@ -61,7 +66,7 @@ impl Health {
         }
     }
 
-    pub fn ended(&mut self, access: Access, error: Option<&RemoteError>) {
+    pub fn ended(&mut self, access: Access, took: Duration, error: Option<&RemoteError>) {
         if let Access::Read = access {
             self.reads_under_way -= 1;
             self.silent_since = (self.reads_under_way > 0).then(Instant::now);
@@ -69,7 +74,8 @@ impl Health {
         match error {
             Some(error) => self.failed(access, error),
             None => {
-                self.last_answer = Some(Instant::now());
+                (self.last_answer, self.is_busy) = (Some(Instant::now()), false);
+                self.quickest_answer = Some(self.quickest_answer.map_or(took, |quickest| quickest.min(took)));
                 // A request that was already under way says nothing about a newer failure.
                 if self.backing_off(access).is_none() {
                     self.outages[access as usize] = None;
@@ -114,15 +120,15 @@ impl Health {
         }
     }
 
-    pub fn patience(&self, work: Duration) -> Duration {
-        let allowed = if self.outages[Access::Read as usize].is_some() {
-            // Builds do not wait to see whether it has recovered.
-            Duration::ZERO
-        } else if self.last_answer.is_some_and(|then| then.elapsed() < ALIVE_FOR) {
-            LONGEST_WAIT
-        } else {
-            (work / WAIT_DIVISOR).clamp(SHORTEST_WAIT, LONGEST_WAIT)
-        };
+    pub fn patience(&self) -> Duration {
+        let allowed =
+            if self.outages[Access::Read as usize].is_some() || self.is_busy || self.quickest_answer > Some(NEAR) {
+                Duration::ZERO
+            } else if self.last_answer.is_some_and(|then| then.elapsed() < ALIVE_FOR) {
+                LONGEST_WAIT
+            } else {
+                FIRST_WAIT
+            };
         allowed.saturating_sub(self.silent_since.map_or(Duration::ZERO, |then| then.elapsed()))
     }
 }

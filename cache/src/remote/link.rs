@@ -1,6 +1,7 @@
-//! Every request to a shared store passes here, to be counted, checked, retried once or held back.
+//! Every request to a shared store passes here, to be counted, checked, retried or held back.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -9,6 +10,10 @@ use super::health::{Access, Health};
 use super::{RemoteError, RemoteSettings, Traffic, layout};
 use crate::Key;
 
+/// A busy store is asked again after this long, then twice as long each time, up to the deadline.
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const RETRY_DEADLINE: Duration = Duration::from_secs(20);
+
 pub struct Link {
     pub settings: RemoteSettings,
     pub health: Mutex<Health>,
@@ -16,7 +21,7 @@ pub struct Link {
     /// Shared by all remotes.
     total_traffic: Arc<Mutex<Traffic>>,
     root: String,
-    backend: OnceLock<Box<dyn Backend>>,
+    backend: Mutex<Option<Arc<dyn Backend>>>,
 }
 
 impl Link {
@@ -28,7 +33,7 @@ impl Link {
             traffic: Mutex::default(),
             total_traffic,
             root,
-            backend: OnceLock::new(),
+            backend: Mutex::default(),
         }
     }
 
@@ -86,21 +91,40 @@ impl Link {
         }
         health.began(access);
         drop(health);
-        let attempt = || send(self.backend()?, &format!("{}/{folder}", self.root));
-        let result = match attempt() {
-            // An idle connection may have been closed, and busy stores ask for a second try.
-            Err(RemoteError::Unreachable(_) | RemoteError::Server(_)) => attempt(),
-            result => result,
-        };
+        let began = Instant::now();
+        let result = self.with_retries(|| send(&*self.backend()?, &format!("{}/{folder}", self.root)));
         self.count(Traffic { requests: 1, ..Traffic::default() });
-        self.health.lock().ended(access, result.as_ref().err());
+        self.health.lock().ended(access, began.elapsed(), result.as_ref().err());
         result
     }
 
-    fn backend(&self) -> Result<&dyn Backend, RemoteError> {
-        match self.backend.get() {
-            Some(backend) => Ok(backend.as_ref()),
-            None => backend::open(&self.settings).map(|opened| self.backend.get_or_init(|| opened).as_ref()),
+    fn with_retries<T>(&self, attempt: impl Fn() -> Result<T, RemoteError>) -> Result<T, RemoteError> {
+        let (began, mut pause, mut has_reconnected) = (Instant::now(), FIRST_PAUSE, false);
+        loop {
+            match attempt() {
+                // An idle connection may have been closed.
+                Err(RemoteError::Unreachable(_)) if !has_reconnected => has_reconnected = true,
+                Err(RemoteError::Busy(_)) if began.elapsed() + pause < RETRY_DEADLINE => {
+                    self.health.lock().is_busy = true;
+                    // Spread out, so that the jobs of one CI run do not all come back at once.
+                    std::thread::sleep(pause.mul_f32(0.5 + fastrand::f32() / 2.0));
+                    pause *= 2;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Leaves a connection ready for a later request, which then needs no handshake. Its fate tells nothing.
+    pub fn open_spare_connection(&self) {
+        let _ = self.backend().and_then(|backend| backend.get(&format!("{}/{}", self.root, layout::PACKS), "none", 0));
+    }
+
+    fn backend(&self) -> Result<Arc<dyn Backend>, RemoteError> {
+        let mut backend = self.backend.lock();
+        match &*backend {
+            Some(opened) => Ok(opened.clone()),
+            None => Ok(backend.insert(backend::open(&self.settings)?.into()).clone()),
         }
     }
 

@@ -118,10 +118,10 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// How much longer a callback is worth waiting for, when doing without the store would take `work` in all.
-    /// Ask again when that time is up: answers renew it, and zero means that it is time to compile.
-    pub fn patience(&self, work: Duration) -> Duration {
-        self.link.health.lock().patience(work)
+    /// How much longer a callback is worth waiting for with idle workers.
+    /// Ask again when that time is up: answers renew it, and zero means that it is time to compile meanwhile.
+    pub fn patience(&self) -> Duration {
+        self.link.health.lock().patience()
     }
 
     fn stall_key(&self) -> Key {

@@ -94,7 +94,7 @@ mod tests {
         let keys = [0, 1, 2, 3, 4].map(|number| Key::of_blob(&[number]));
         for key in keys {
             store.add(key, b"value");
-            remote.upload(key, b"value", &[store.put_blob(key.as_bytes())]);
+            remote.upload(key, b"value", &[store.put_blob(key.as_bytes())], &[]);
             remote.flush(Duration::from_secs(60)).unwrap();
         }
 

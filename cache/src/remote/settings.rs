@@ -12,7 +12,7 @@ use super::RemoteError;
 pub struct RemoteSettings {
     pub url: String,
     pub write: bool,
-    /// By the names of their environment variables, which begin with `AWS_` or `SHADERD_REMOTE_`.
+    /// The caller's variables for credentials, proxies and certificates, and its `HOME`.
     pub credentials: BTreeMap<String, String>,
     /// Lets an S3 store without keys ask the cloud's instance-metadata service for them.
     pub instance_metadata: bool,
@@ -50,12 +50,6 @@ impl RemoteSettings {
             _ => Some(decoded(in_url)),
         };
         (pick(url.username(), "SHADERD_REMOTE_USER"), pick(url.password().unwrap_or(""), "SHADERD_REMOTE_PASSWORD"))
-    }
-
-    /// The PEM certificates to trust in place of the public roots.
-    pub(super) fn root_certificates(&self) -> Result<Option<Vec<u8>>, RemoteError> {
-        let pem = self.credential("SHADERD_REMOTE_CA_FILE").map(std::fs::read).transpose();
-        pem.map_err(|error| RemoteError::Settings(format!("cannot read SHADERD_REMOTE_CA_FILE: {error}")))
     }
 }
 

@@ -27,7 +27,8 @@ const QUEUE_LIMIT: usize = 100_000;
 struct Upload {
     key: Key,
     id: ResultId,
-    attached: Vec<Key>,
+    needed: Vec<Key>,
+    optional: Vec<Key>,
 }
 
 #[derive(Default)]
@@ -48,9 +49,10 @@ struct Packed {
 }
 
 impl Remote {
-    /// Shares `value`, which must be in the local set under `key`, and the local entries under `attached`.
+    /// Shares `value`, which must be in the local set under `key`, with the local entries under `needed` and
+    /// those under `optional` that are still there.
     /// Does nothing if the store is read-only or has it, so call it for local hits as well.
-    pub fn upload(self: &Arc<Self>, key: Key, value: &[u8], attached: &[Key]) {
+    pub fn upload(self: &Arc<Self>, key: Key, value: &[u8], needed: &[Key], optional: &[Key]) {
         if !self.link.settings.write {
             return;
         }
@@ -59,7 +61,7 @@ impl Remote {
         if uploads.queue.len() >= QUEUE_LIMIT {
             uploads.dropped += 1;
         } else if uploads.queued.insert(id) {
-            uploads.queue.push(Upload { key, id, attached: attached.to_vec() });
+            uploads.queue.push(Upload { key, id, needed: needed.to_vec(), optional: optional.to_vec() });
         }
         self.start_uploader(uploads);
     }
@@ -191,7 +193,8 @@ impl Remote {
     fn read_result(&self, upload: &Upload) -> Option<(Offer, Vec<Entry>)> {
         let value =
             self.store.list(&upload.key).into_iter().find(|value| ResultId::of(&upload.key, value) == upload.id)?;
-        let mut entries: Vec<_> = upload.attached.iter().map(|key| self.store.entry(key)).collect::<Option<_>>()?;
+        let mut entries: Vec<_> = upload.needed.iter().map(|key| self.store.entry(key)).collect::<Option<_>>()?;
+        entries.extend(upload.optional.iter().filter_map(|key| self.store.entry(key)));
         entries.retain(|entry| entry.kind.travels());
         let bytes: u64 = entries.iter().map(|entry| entry.bytes.len() as u64).sum();
         let fits = bytes <= 2 * self.store.entry_limit() && value.len() as u64 <= layout::METADATA_LIMIT / 2;

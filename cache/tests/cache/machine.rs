@@ -30,7 +30,7 @@ impl Machine {
             let blob = self.store.put_blob(&module(shader, version));
             self.store.add(key(!shader), b"tokens");
             self.store.add(key(shader), &[version]);
-            self.remote.upload(key(shader), &[version], &[blob, key(!shader)]);
+            self.remote.upload(key(shader), &[version], &[blob], &[key(!shader)]);
         }
         self.remote.flush(NEVER)
     }

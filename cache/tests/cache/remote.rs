@@ -118,7 +118,7 @@ fn private_values_are_not_shared() {
     let writer = shared.machine();
     writer.store.put_private(key(9), b"history");
     writer.store.add(key(0), &[1]);
-    writer.remote.upload(key(0), &[1], &[key(9)]);
+    writer.remote.upload(key(0), &[1], &[key(9)], &[]);
     writer.remote.flush(NEVER).unwrap();
     let fresh = shared.machine();
 
@@ -134,9 +134,37 @@ fn a_flush_fails_if_a_result_has_left_the_local_store() {
     let shared = SharedFolder::new();
     let machine = shared.machine();
 
-    machine.remote.upload(key(0), b"never added", &[]);
+    machine.remote.upload(key(0), b"never added", &[], &[]);
 
     assert_eq!(machine.remote.flush(NEVER), Err(RemoteError::NotUploaded(1)));
+}
+
+#[test]
+fn an_optional_entry_that_was_evicted_fails_no_upload() {
+    let shared = SharedFolder::new();
+    let machine = shared.machine();
+    machine.store.add(key(0), &[1]);
+
+    machine.remote.upload(key(0), &[1], &[machine.store.put_blob(b"module")], &[key(7)]);
+
+    assert_eq!((machine.remote.flush(NEVER), shared.machine().versions(0)), (Ok(()), vec![1]));
+}
+
+#[test]
+fn batches_beside_those_that_gave_hits_are_downloaded_ahead() {
+    let shared = SharedFolder::new();
+    let writer = shared.machine();
+    (0..12).for_each(|shader| writer.warm(shader..shader + 1, 1).unwrap());
+    let fresh = shared.machine();
+
+    assert_eq!(fresh.hits(0..1, 1) + fresh.hits(1..2, 1), 2);
+
+    let began = std::time::Instant::now();
+    while !(2..6).all(|shader| fresh.store.touch(&key(!shader))) {
+        assert!(began.elapsed() < NEVER, "nothing was read ahead");
+        std::thread::yield_now();
+    }
+    assert!(!fresh.store.touch(&key(!6)));
 }
 
 #[test]
@@ -203,7 +231,7 @@ fn wrong_settings_give_misses_one_notice_and_no_secret() {
         let error = machine.warm(0..3, 1).unwrap_err();
 
         assert!(matches!(error, RemoteError::Settings(_)), "{url}");
-        assert_eq!(machine.remote.patience(NEVER), Duration::ZERO);
+        assert_eq!(machine.remote.patience(), Duration::ZERO);
         let shown =
             format!("{settings:?} {error} {:?} {}", machine.remote.status(), machine.remote.take_notice().unwrap());
         assert!(!shown.contains("SECRET"), "{shown}");

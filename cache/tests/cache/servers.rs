@@ -32,6 +32,14 @@ fn behind(server: &Server, fault: Fault) -> (Machine, Proxy) {
     (Machine::new(&settings(server, server.url_through(proxy.port()))), proxy)
 }
 
+/// With two versions of each shader to choose from, no pack is downloaded before it is asked for.
+fn with_values_but_no_packs(server: &Server, url: String) -> Machine {
+    (1..=2).for_each(|version| Machine::new(&settings(server, server.url())).warm(0..100, version).unwrap());
+    let machine = Machine::new(&settings(server, url));
+    assert_eq!(machine.versions(0), [2, 1]);
+    machine
+}
+
 fn read_error(machine: &Machine) -> RemoteError {
     let notice = machine.remote.take_notice().unwrap();
     assert!(!format!("{notice} {:?}", machine.remote.status()).contains(PASSWORD));
@@ -66,8 +74,8 @@ fn wrong_or_missing_credentials_are_reported() {
             let machine = Machine::new(&RemoteSettings { credentials, ..settings(&server, server.url()) });
 
             assert_eq!(machine.hits(0..10, 1), 0);
-            assert_eq!(read_error(&machine), RemoteError::Refused);
-            assert_eq!(machine.warm(0..10, 1), Err(RemoteError::Refused));
+            assert!(matches!(read_error(&machine), RemoteError::Refused(_)));
+            assert!(matches!(machine.warm(0..10, 1), Err(RemoteError::Refused(_))));
         }
     });
 }
@@ -89,9 +97,7 @@ fn a_password_in_the_url_works_and_is_not_shown() {
 #[ignore = "needs minio, nginx and redis-server"]
 fn a_killed_server_gives_misses_and_fails_a_flush() {
     on_each_server(|mut server| {
-        Machine::new(&settings(&server, server.url())).warm(0..10, 1).unwrap();
-        let machine = Machine::new(&settings(&server, server.url()));
-        assert_eq!(machine.versions(0), [1]);
+        let machine = with_values_but_no_packs(&server, server.url());
 
         server.kill();
 
@@ -127,7 +133,7 @@ fn a_stalled_server_times_out_and_is_not_waited_for_again() {
         assert_eq!(machine.hits(0..100, 1), 0);
 
         assert_eq!(read_error(&machine), RemoteError::TimedOut);
-        assert_eq!(machine.remote.patience(NEVER), Duration::ZERO);
+        assert_eq!(machine.remote.patience(), Duration::ZERO);
     });
 }
 
@@ -135,8 +141,8 @@ fn a_stalled_server_times_out_and_is_not_waited_for_again() {
 #[ignore = "needs minio, nginx and redis-server"]
 fn damaged_downloads_are_not_used() {
     on_each_server(|server| {
-        let (machine, proxy) = behind(&server, Fault::None);
-        assert_eq!(machine.versions(0), [1]);
+        let proxy = Proxy::start(server.port(), Fault::None);
+        let machine = with_values_but_no_packs(&server, server.url_through(proxy.port()));
 
         proxy.set(Fault::Damaged(2000));
 
@@ -154,10 +160,43 @@ fn tls_works_only_with_a_trusted_certificate() {
         Machine::new(&settings).warm(0..10, 1).unwrap();
         assert_eq!(Machine::new(&settings).hits(0..10, 1), 10);
 
-        settings.credentials.remove("SHADERD_REMOTE_CA_FILE");
+        let certificate = settings.credentials.remove("SHADERD_REMOTE_CA_FILE").unwrap();
+        let mut by_the_system = settings.clone();
+        by_the_system.credentials.insert("SSL_CERT_FILE".into(), certificate);
+        assert_eq!(Machine::new(&by_the_system).hits(0..10, 1), 10);
         let distrustful = Machine::new(&settings);
 
         assert_eq!(distrustful.hits(0..10, 1), 0);
-        assert!(matches!(read_error(&distrustful), RemoteError::Unreachable(_)), "{kind:?}");
+        let error = read_error(&distrustful);
+        assert!(error.to_string().contains("certificate"), "{kind:?}: {error}");
     }
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn a_redis_cluster_serves_as_one_store() {
+    let nodes = Server::start_cluster();
+
+    assert_shards_lose_nothing(&settings(&nodes[0], nodes[0].url()));
+
+    assert_eq!(Machine::new(&settings(&nodes[2], nodes[2].url())).hits(0..400, 1), 400);
+    assert!(nodes.iter().all(|node| node.redis("DBSIZE").trim() != "0"));
+}
+
+#[test]
+#[ignore = "needs redis-server"]
+fn redis_says_which_right_or_database_is_missing() {
+    let server = Server::start(Kind::Redis);
+    server.redis(&format!("ACL SETUSER limited on >{PASSWORD} ~* +@all -select -set"));
+    let cases =
+        [("limited@", "/2", "right to SELECT"), ("limited@", "", "right to SET"), ("", "/99", "no such database")];
+    for (user, database, cause) in cases {
+        let url = server.url().replace("//", &format!("//{user}")) + database;
+
+        let error = Machine::new(&settings(&server, url)).warm(0..1, 1).unwrap_err();
+
+        assert!(error.to_string().contains(cause), "{error}");
+    }
+    Machine::new(&settings(&server, server.url() + "/2")).warm(0..1, 1).unwrap();
+    assert_eq!(server.redis("DBSIZE").trim(), "0", "database 0 was written to");
 }

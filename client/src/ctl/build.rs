@@ -41,6 +41,11 @@ impl App {
     }
 
     pub(super) fn warm(&mut self, arguments: Warm) -> Result<Success> {
+        // CI gives an empty value for a variable that is misspelt, or that this job may not see.
+        if self.client.settings.wants_uploads && self.client.settings.request.remote.is_none() {
+            let reason = "SHADERD_REMOTE_WRITE is 1 but SHADERD_REMOTE is empty, so nothing would be stored; name the shared store";
+            return Err(reason.to_owned().into());
+        }
         let beside_commands = || Some(self.client.working_dir.join(arguments.commands.as_ref()?).parent()?.to_owned());
         let spec =
             self.spec(&arguments.folder.or_else(beside_commands).unwrap_or(".".into()), None, arguments.flags)?;

@@ -107,7 +107,7 @@ impl Attempt {
     pub fn share(&self, record: &Record) {
         let may_write = self.scope.settings.remote.as_ref().is_some_and(|remote| remote.write);
         if let Some(remote) = self.scope.remote.as_ref().filter(|_| may_write) {
-            remote.upload(self.key, &records::encode(record), &record.attached_keys());
+            remote.upload(self.key, &records::encode(record), &record.blobs(), &record.checkpoints);
         }
     }
 
@@ -120,7 +120,7 @@ impl Attempt {
     /// Every key that a hit on this job rests on, or that a later edit could use.
     pub fn stored_keys(&mut self) -> Option<Vec<Key>> {
         match self.find_record() {
-            Some((record, _)) => Some([vec![self.key], record.attached_keys()].concat()),
+            Some((record, _)) => Some([vec![self.key], record.blobs(), record.checkpoints].concat()),
             None => self.is_passed_over().then(Vec::new),
         }
     }

@@ -53,9 +53,8 @@ pub struct Record {
 }
 
 impl Record {
-    /// The other entries that travel with this one.
-    pub fn attached_keys(&self) -> Vec<Key> {
-        self.checkpoints.iter().copied().chain(self.product.files.iter().map(|file| file.blob)).collect()
+    pub fn blobs(&self) -> Vec<Key> {
+        self.product.files.iter().map(|file| file.blob).collect()
     }
 }
 
@@ -95,6 +94,6 @@ fn a_record_keeps_its_format() {
     let record: Record = postcard::from_bytes(&stored).unwrap();
 
     assert_eq!((&*record.observations[0].lookup.name, record.product.caveats.unchecked), ("k", true));
-    assert_eq!(record.attached_keys(), [6, 8].map(|byte| Key::from(Hash::from_bytes([byte; 32]))));
+    assert_eq!([record.checkpoints[0], record.blobs()[0]], [6, 8].map(|byte| Key::from(Hash::from_bytes([byte; 32]))));
     assert_eq!(encode(&record), stored);
 }

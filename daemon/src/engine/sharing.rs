@@ -1,86 +1,115 @@
-//! Asks the shared store about a job that missed locally, for as long as waiting is worth it.
+//! Asks the shared store about a job that missed locally.
 //!
-//! Invariant: the store can only save time. A job goes to a worker when the store lacks it, fails or stays silent.
+//! Invariant: the store can only save time. Once waiting is not worth it the job joins the workers' queue, and
+//! whichever reaches it first, a worker or the store's answer, has it.
 
 use super::attempt::Attempt;
 use super::records::Record;
 use super::scope::Purpose;
-use super::state::Engine;
 use super::task::{Task, Ticket};
+use crate::pool::{Delivery, Pool, Priority, Work, Worker};
 use crate::threads::spawn_vital;
 use parking_lot::Mutex;
 use shaderd_cache::Remote;
+use shaderd_compiler::Dialect;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// The least that a compile is taken to cost.
-const SMALL_COMPILE: Duration = Duration::from_millis(2);
 const CHECK_INTERVAL: Duration = Duration::from_millis(5);
 
-/// Whoever takes the task out, the store's answer or the end of patience, decides what becomes of it.
-type Held = Arc<Mutex<Option<Box<Task>>>>;
-type Waiting = Vec<(Arc<Remote>, Held)>;
+#[derive(Clone)]
+struct Contested {
+    /// `None` once it has been taken.
+    task: Arc<Mutex<Option<Box<Task>>>>,
+    dialect: Option<Dialect>,
+    priority: Priority,
+}
 
-/// `Some` while a thread minds them.
-static WAITING: Mutex<Option<Waiting>> = Mutex::new(None);
+/// The jobs that are not in the queue yet. `Some` while a thread minds them.
+static WAITING: Mutex<Option<Vec<(Arc<Remote>, Contested)>>> = Mutex::new(None);
 
-/// Takes a job that missed the first key to the shared store, and then to a worker.
+/// Takes a job that missed the first key to the shared store and to a worker.
 pub fn compile(miss: Attempt, ticket: Ticket) {
     let (scope, task) = (miss.scope.clone(), Box::new(Task::new(miss, ticket)));
-    let engine = scope.engine;
+    let pool = &scope.engine.pool;
     let Some(remote) = scope.remote.clone().filter(|_| scope.purpose != Purpose::Save) else {
-        return engine.pool.submit(task);
+        return pool.submit(task);
     };
-    let (key, dialect) = (task.attempt.key, task.dialect);
-    let held = Arc::new(Mutex::new(Some(task)));
-    let (for_answer, for_fetch) = (held.clone(), remote.clone());
-    remote.list(key, move |values| {
-        let applies = |task: &mut Task, value: &[u8]| {
-            postcard::from_bytes(value).is_ok_and(|record: Record| task.attempt.matches(&record))
-        };
-        let value = for_answer.lock().as_mut().and_then(|task| values.into_iter().find(|value| applies(task, value)));
-        match value {
-            Some(value) => for_fetch.fetch(key, &value, move |was_fetched| release(&for_answer, was_fetched)),
-            None => release(&for_answer, false),
-        }
+    let (key, dialect, priority) = (task.attempt.key, task.dialect, task.priority());
+    let job = Contested { task: Arc::new(Mutex::new(Some(task))), dialect, priority };
+    let (for_answer, for_fetch) = (job.clone(), remote.clone());
+    remote.list(key, move |values| match for_answer.choose(values) {
+        Some(value) => for_fetch.fetch(key, &value, move |was_fetched| for_answer.settle(was_fetched)),
+        None => for_answer.settle(false),
     });
-    if held.lock().is_none() {
+    if job.is_taken() {
         return;
+    }
+    if remote.patience().is_zero() {
+        return pool.submit(Box::new(job));
     }
     let mut waiting = WAITING.lock();
     let waiting = waiting.get_or_insert_with(|| {
         // The workers get ready meanwhile, so that a store with nothing to give has cost next to nothing.
-        dialect.into_iter().for_each(|dialect| engine.pool.expect(dialect));
-        spawn_vital("patience", move || mind(engine));
+        dialect.into_iter().for_each(|dialect| pool.expect(dialect));
+        spawn_vital("patience", move || mind(pool));
         Vec::new()
     });
-    waiting.push((remote, held));
+    waiting.push((remote, job));
 }
 
-fn release(held: &Held, was_fetched: bool) {
-    let Some(mut task) = held.lock().take() else { return };
-    let engine = task.attempt.scope.engine;
-    let Some(result) = was_fetched.then(|| task.attempt.find_cached()).flatten() else {
-        return engine.pool.submit(task);
-    };
-    engine.tally.count(&result);
-    engine.tally.update(|counters| counters.remote_hits += 1);
-    (task.ticket.deliver)(result);
+impl Contested {
+    fn is_taken(&self) -> bool {
+        self.task.lock().is_none()
+    }
+
+    /// The first of the store's records that is of this job's inputs.
+    fn choose(&self, values: Vec<Vec<u8>>) -> Option<Vec<u8>> {
+        let mut task = self.task.lock();
+        let attempt = &mut task.as_mut()?.attempt;
+        values
+            .into_iter()
+            .find(|value| postcard::from_bytes(value).is_ok_and(|record: Record| attempt.matches(&record)))
+    }
+
+    fn settle(&self, was_fetched: bool) {
+        let Some(mut task) = self.task.lock().take() else { return };
+        let engine = task.attempt.scope.engine;
+        let Some(result) = was_fetched.then(|| task.attempt.find_cached()).flatten() else {
+            return engine.pool.submit(task);
+        };
+        engine.tally.count(&result);
+        engine.tally.update(|counters| counters.remote_hits += 1);
+        (task.ticket.deliver)(result);
+    }
 }
 
-fn mind(engine: &'static Engine) {
+impl Work for Contested {
+    fn dialect(&self) -> Option<Dialect> {
+        self.dialect
+    }
+
+    fn priority(&self) -> Priority {
+        self.priority
+    }
+
+    fn run(self: Box<Self>, worker: &mut Worker) -> Option<Delivery> {
+        let task = self.task.lock().take()?;
+        task.run(worker)
+    }
+}
+
+fn mind(pool: &'static Pool) {
     loop {
         std::thread::sleep(CHECK_INTERVAL);
         let mut guard = WAITING.lock();
         let waiting = guard.as_mut().expect("only this thread ends the wait");
-        waiting.retain(|(_, held)| held.lock().is_some());
+        waiting.retain(|(_, job)| !job.is_taken());
         if waiting.is_empty() {
             return *guard = None;
         }
-        let work = engine.tally.mean_compile_time().max(SMALL_COMPILE) * waiting.len() as u32
-            / engine.pool.limit().max(1) as u32;
-        let given_up: Vec<_> = waiting.extract_if(.., |(remote, _)| remote.patience(work).is_zero()).collect();
+        let given_up: Vec<_> = waiting.extract_if(.., |(remote, _)| remote.patience().is_zero()).collect();
         drop(guard);
-        given_up.iter().for_each(|(_, held)| release(held, false));
+        given_up.into_iter().for_each(|(_, job)| pool.submit(Box::new(job)));
     }
 }

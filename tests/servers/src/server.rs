@@ -43,16 +43,44 @@ pub struct Server {
 impl Server {
     /// Returns once an empty store answers.
     pub fn start(kind: Kind) -> Self {
-        Self::launch(kind, false)
+        Self::launch(kind, false, &[])
+    }
+
+    /// Three Redis servers that share the keys between them. Any one's URL serves.
+    pub fn start_cluster() -> [Self; 3] {
+        let nodes = [(); 3].map(|()| {
+            let bus = free_port().to_string();
+            (Self::launch(Kind::Redis, false, &["--cluster-enabled", "yes", "--cluster-port", &bus]), bus)
+        });
+        for ((node, _), slots) in nodes.iter().zip(["0 5000", "5001 11000", "11001 16383"]) {
+            node.redis(&format!("CLUSTER ADDSLOTSRANGE {slots}"));
+            node.redis(&format!("CLUSTER MEET 127.0.0.1 {} {}", nodes[0].0.port, nodes[0].1));
+        }
+        let started = Instant::now();
+        while !nodes.iter().all(|(node, _)| node.redis("CLUSTER INFO").contains("cluster_state:ok")) {
+            assert!(started.elapsed() < START_DEADLINE, "the cluster did not form");
+            thread::sleep(Duration::from_millis(20));
+        }
+        nodes.map(|(node, _)| node)
+    }
+
+    /// Runs a command through `redis-cli`.
+    pub fn redis(&self, command: &str) -> String {
+        let mut client = Command::new("redis-cli");
+        client
+            .args(["-h", "127.0.0.1", "-p", &self.port.to_string()])
+            .args(command.split(' '))
+            .env("REDISCLI_AUTH", PASSWORD);
+        String::from_utf8(client.output().expect("redis-cli").stdout).unwrap()
     }
 
     /// As [`Server::start`], but its URL and credentials lead to TLS, with a certificate that `openssl` makes.
     pub fn start_with_tls(kind: Kind) -> Self {
         assert_ne!(kind, Kind::S3, "minio cannot serve the plain port on which readiness is checked as well");
-        Self::launch(kind, true)
+        Self::launch(kind, true, &[])
     }
 
-    fn launch(kind: Kind, tls: bool) -> Self {
+    fn launch(kind: Kind, tls: bool, arguments: &[&str]) -> Self {
         let mut log = String::new();
         // Another process may take the port between our finding it free and the server binding it.
         for _ in 0..3 {
@@ -67,7 +95,12 @@ impl Server {
                 Kind::Redis => redis(port, tls_port),
             };
             let output = File::create(dir.path().join("log")).unwrap();
-            command.current_dir(&dir).stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output);
+            command
+                .args(arguments)
+                .current_dir(&dir)
+                .stdin(Stdio::null())
+                .stdout(output.try_clone().unwrap())
+                .stderr(output);
             let process = command.spawn().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program()));
             let mut server = Self { kind, port, tls_port, process, dir };
             if server.await_ready() {

@@ -1,9 +1,10 @@
 //! The kinds of shared store, each reduced to four blocking calls on named objects.
 
+mod aws;
 mod folder;
 mod http;
-mod instance_metadata;
 mod redis;
+mod roots;
 mod s3;
 mod webdav;
 
@@ -36,7 +37,7 @@ pub fn open(settings: &RemoteSettings) -> Result<Box<dyn Backend>, RemoteError> 
     let url = settings.parsed_url()?;
     Ok(match url.scheme() {
         "file" => Box::new(folder::Folder::new(&url, settings)?),
-        "http" | "https" => Box::new(webdav::WebDav::new(url, settings)?),
+        "http" | "https" => Box::new(webdav::WebDav::new(url, settings)),
         "redis" | "rediss" => Box::new(redis::Redis::new(&url, settings)?),
         "s3" => Box::new(s3::S3::new(&url, settings)?),
         _ => {

@@ -14,10 +14,11 @@ pub struct WebDav {
     http: Http,
     base: Url,
     authorization: Option<String>,
+    may_create: bool,
 }
 
 impl WebDav {
-    pub fn new(mut base: Url, settings: &RemoteSettings) -> Result<Self, RemoteError> {
+    pub fn new(mut base: Url, settings: &RemoteSettings) -> Self {
         let authorization = match settings.login(&base) {
             (None, None) => settings.credential("SHADERD_REMOTE_TOKEN").map(|token| format!("Bearer {token}")),
             (user, password) => {
@@ -27,12 +28,12 @@ impl WebDav {
         };
         let _ = (base.set_password(None), base.set_username(""));
         base.set_fragment(None);
-        Ok(Self { http: Http::new(settings)?, base, authorization })
+        Self { http: Http::new(settings), base, authorization, may_create: settings.write }
     }
 
     /// With an empty `name`, the path of the folder itself.
     fn path(&self, folder: &str, name: &str) -> String {
-        format!("/{}/{name}", join(&[self.base.path(), folder]))
+        format!("/{}/{name}", join(&[self.base.path(), folder])).replace("//", "/")
     }
 
     fn send(&self, method: &str, path: &str, body: &[u8]) -> Result<Reply, RemoteError> {
@@ -46,9 +47,13 @@ impl WebDav {
     }
 }
 
+fn no_path() -> RemoteError {
+    RemoteError::Settings("the server has no such path".into())
+}
+
 impl Backend for WebDav {
     fn get(&self, folder: &str, name: &str, limit: u64) -> Result<Option<Vec<u8>>, RemoteError> {
-        self.send("GET", &self.path(folder, name), &[])?.bytes_if_found(limit)
+        self.send("GET", &self.path(folder, name), &[])?.found(limit)
     }
 
     fn put(&self, folder: &str, name: &str, bytes: &[u8]) -> Result<(), RemoteError> {
@@ -56,13 +61,14 @@ impl Backend for WebDav {
         let reply = self.send("PUT", &path, bytes)?;
         // The standard's answer to a missing folder is 409, but servers differ.
         if ![403, 404, 409, 500].contains(&reply.status()) {
-            return reply.success();
+            return reply.success().map(drop);
         }
         for (slash, _) in path.match_indices('/').skip(1) {
             // Folders that exist are refused; the second PUT tells whether all went well.
             self.send("MKCOL", &path[..=slash], &[])?;
         }
-        self.send("PUT", &path, bytes)?.success()
+        let reply = self.send("PUT", &path, bytes)?;
+        if [404, 409].contains(&reply.status()) { Err(no_path()) } else { reply.success().map(drop) }
     }
 
     fn delete(&self, folder: &str, name: &str) -> Result<(), RemoteError> {
@@ -72,9 +78,18 @@ impl Backend for WebDav {
     fn list(&self, folder: &str) -> Result<Vec<String>, RemoteError> {
         let reply = self.send("PROPFIND", &self.path(folder, ""), PROPFIND.as_bytes())?;
         match reply.status() {
-            404 => Ok(Vec::new()),
+            404 if self.may_create => reply.text().map(|_| Vec::new()),
+            // Nothing was stored for this compiler yet, or the URL is wrong.
+            404 => match reply
+                .text()
+                .and_then(|_| self.send("PROPFIND", &self.path("", ""), PROPFIND.as_bytes()))?
+                .status()
+            {
+                404 => Err(no_path()),
+                _ => Ok(Vec::new()),
+            },
             405 | 501 => Err(RemoteError::Settings("the server must allow WebDAV's PROPFIND".into())),
-            _ => Ok(file_names(xml_texts(&reply.text()?, "multistatus", "href")?).collect()),
+            _ => Ok(file_names(xml_texts(&reply.success()?, "multistatus", "href")?).collect()),
         }
     }
 }
