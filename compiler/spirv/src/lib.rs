@@ -44,6 +44,13 @@ pub fn instructions(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
     Instruction::all(words.get(HEADER_WORDS..).unwrap_or_default())
 }
 
+/// Whether naga wrote a module. It puts its number into the low half of the generator's word, where the specification
+/// has the version.
+pub fn is_from_naga(words: &[u32]) -> bool {
+    const NAGA: u32 = 28;
+    words.get(2).is_some_and(|&generator| generator == NAGA || generator >> 16 == NAGA)
+}
+
 /// The version in the second word of a module's header.
 pub fn version(word: u32) -> Version {
     let [_, major, minor, _] = word.to_be_bytes();

@@ -5,6 +5,7 @@
 
 mod assembly;
 mod faults;
+mod null_constants;
 mod optimize;
 
 pub use optimize::OptimizerSettings;

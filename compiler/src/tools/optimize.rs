@@ -1,6 +1,6 @@
 //! Optimising, by the newest SPIRV-Tools at hand.
 
-use super::{Reader, Toolbox, faults, is_unknown_to_tool, without_debug_instructions};
+use super::{Reader, Toolbox, faults, is_unknown_to_tool, null_constants, without_debug_instructions};
 use crate::ffi::spirv_tools::{BUNDLED, OptimizerOptions};
 use crate::{Release, Runner, Tool};
 use shaderd_model::{DebugInfo, Emit, Optimize, Options};
@@ -45,6 +45,7 @@ impl Toolbox<'_> {
         };
         // `--strip-debug` crashes on these, or leaves their ids dangling.
         let words = if strip_debug { without_debug_instructions(words)? } else { words.into() };
+        let words = null_constants::spelled_out(words)?;
         let strip = strip_debug.then_some("--strip-debug");
         let mut attempt = |left_out: &[&str]| {
             let passes: Vec<_> = strip.into_iter().chain(faults::recipe(level, left_out)).collect();
@@ -58,7 +59,10 @@ impl Toolbox<'_> {
         let checked = match attempt(&left_out) {
             Ok(Ok(optimized)) => Ok(optimized),
             // Every release folds some 8-bit and 16-bit constants into ones that the module may not have.
-            Ok(Err(_)) => attempt(&[&left_out, faults::FOLDING].concat()).flatten(),
+            Ok(Err(_)) => attempt(&[&left_out, faults::FOLDING].concat())
+                .flatten()
+                // Every release can merge a loop's header into a continue construct that branches.
+                .or_else(|_| attempt(&[&left_out, faults::FOLDING, &["--merge-blocks"]].concat()).flatten()),
             Err(message) if is_unknown_to_tool(&message) => return Ok(None),
             Err(message) => Err(message),
         };

@@ -8,9 +8,6 @@ use shaderd_spirv::{EntryPoint, Instruction, Module, Variable, instructions};
 use spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionModel, Op, Word};
 use std::collections::{HashMap, HashSet};
 
-/// naga's number in the SPIR-V registry.
-const NAGA: u32 = 28;
-
 pub struct Entry {
     pub name: String,
     pub model: ExecutionModel,
@@ -34,8 +31,7 @@ impl<'a> Outline<'a> {
     }
 
     pub fn is_from_wgsl(&self) -> bool {
-        // naga writes its number into the low half of the generator's word, where the specification has the version.
-        self.words[2] == NAGA || self.words[2] >> 16 == NAGA
+        shaderd_spirv::is_from_naga(self.words)
     }
 
     /// A variable's type without the arrays around it, and their length in all.
