@@ -33,7 +33,7 @@ fn check(routes: &[Route]) {
     assert!(!files.is_empty(), "no case is named like `{word}`");
     let cases: Vec<_> = files.iter().filter_map(|file| read(file, routes[0].target)).collect();
 
-    let mut harness = Harness::default();
+    let mut harness = Harness::new(&[]);
     harness.check(&cases, routes);
     harness.finish();
 }

@@ -3,13 +3,20 @@
 //! `make` builds a random `tree`, and keeps a statement only if `machine` can run it without meeting anything that
 //! the language leaves undefined. `spell` then writes the tree as text.
 
+mod buffers;
 mod layout;
 mod machine;
 mod make;
 mod operations;
+mod reduce;
 mod spell;
 mod tree;
 mod types;
+
+pub use buffers::Buffers;
+
+use machine::Machine;
+use tree::{Home, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -26,39 +33,30 @@ pub enum Widths {
     All,
 }
 
-/// What a program's buffers hold at the start.
-pub struct Buffers {
-    /// Binding 0, a storage buffer: -99, over and over.
-    pub results: Vec<u32>,
-    /// Binding 1, a storage buffer: the integers 0, 1, 2 and so on.
-    pub integers: Vec<u32>,
-    /// Binding 2, a uniform buffer, and binding 3, a storage buffer: the floats 0, 1, 2 and so on.
-    pub floats: Vec<u32>,
-}
-
-const WORDS: usize = 256;
-
-impl Default for Buffers {
-    fn default() -> Self {
-        Self {
-            results: vec![(-99_i32).cast_unsigned(); WORDS],
-            integers: (0..WORDS as u32).collect(),
-            floats: (0..WORDS).map(|word| (word as f32).to_bits()).collect(),
-        }
-    }
-}
-
 pub struct Program {
     pub source: String,
-    /// Binding 0, after one workgroup of `main` has run.
-    pub results: Vec<u32>,
+    /// The first word of binding 0, after one workgroup of `main` has run.
+    pub checksum: u32,
     /// Binding 3 likewise, but that a float zero may have either sign.
     pub storage: Vec<u32>,
+    module: Module,
 }
 
-pub fn generate(seed: u64, language: Language, widths: Widths) -> Program {
-    let mut maker = make::Maker::new(seed, language, widths);
-    maker.program();
-    let source = spell::module(&maker.module, language, widths);
-    Program { source, storage: maker.storage(), results: maker.machine.results }
+impl Program {
+    pub fn generate(seed: u64, language: Language, widths: Widths) -> Self {
+        Self::of(make::Maker::new(seed, language, widths).program()).expect("each statement has been run")
+    }
+
+    fn of(module: Module) -> Option<Self> {
+        let mut machine = Machine::new(module.language, false);
+        module.buffers.iter().for_each(|buffer| buffer.load(&mut machine));
+        module.functions.iter().for_each(|(function, body)| machine.learn(function, body));
+        machine.run(&module.globals)?;
+        machine.run(&module.main)?;
+        let mut storage = Buffers::default().floats;
+        for buffer in module.buffers.iter().filter(|buffer| buffer.variables[0].home == Home::Storage) {
+            buffer.save(&mut machine, &mut storage);
+        }
+        Some(Self { source: spell::module(&module), checksum: machine.checksum, storage, module })
+    }
 }

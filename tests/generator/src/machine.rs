@@ -2,11 +2,11 @@
 //!
 //! Every step gives `None` where the language leaves the result open, or where a float would need rounding.
 
+use crate::Language;
 use crate::operations::{Context, Operation, convert};
 use crate::tree::{Block, Clause, Expression, Form, Function, Loop, Statement, Variable};
 use crate::types::{Kind, Leaf, Value};
-use crate::{Buffers, Language};
-use std::collections::HashMap;
+use std::{collections::HashMap, rc::Rc};
 
 /// The addresses of a value's leaves.
 type Place = Vec<usize>;
@@ -31,16 +31,16 @@ pub struct Machine {
     is_compiler: bool,
     memory: Vec<Leaf>,
     places: HashMap<usize, Place>,
+    bodies: HashMap<String, Rc<Block>>,
     accesses: Vec<Access>,
     steps_left: usize,
-    /// Binding 0.
-    pub results: Vec<u32>,
+    pub checksum: u32,
 }
 
 impl Machine {
     pub fn new(language: Language, is_compiler: bool) -> Self {
-        let (memory, places, accesses) = Default::default();
-        Self { language, is_compiler, memory, places, accesses, steps_left: 2000, results: Buffers::default().results }
+        let (memory, places, bodies, accesses) = Default::default();
+        Self { language, is_compiler, memory, places, bodies, accesses, steps_left: 2000, checksum: 0 }
     }
 
     pub fn define(&mut self, variable: &Variable, value: Value) {
@@ -48,8 +48,12 @@ impl Machine {
         self.places.insert(variable.id, place);
     }
 
+    pub fn learn(&mut self, function: &Function, body: &Block) {
+        self.bodies.insert(function.name.clone(), Rc::new(body.clone()));
+    }
+
     pub fn run(&mut self, block: &[Statement]) -> Option<()> {
-        self.block(block).map(|_| self.accesses.clear())
+        matches!(self.block(block)?, Flow::Next).then(|| self.accesses.clear())
     }
 
     fn block(&mut self, block: &[Statement]) -> Option<Flow> {
@@ -70,10 +74,11 @@ impl Machine {
                 self.places.insert(variable.id, place);
             }
             Statement::Evaluate(expression) => _ = self.value(expression)?,
-            Statement::Observe(word, expression) => {
+            Statement::Observe(expression) => {
                 let (leaf, scalar) = (self.value(expression)?[0], expression.ty.scalar());
                 let is_long = scalar.bits == 64 && scalar.kind != Kind::Float;
-                self.results[*word] = if is_long { leaf ^ (leaf >> 32) } else { leaf } as u32;
+                let word = if is_long { leaf ^ (leaf >> 32) } else { leaf } as u32;
+                self.checksum = self.checksum.wrapping_mul(31).wrapping_add(word);
             }
             Statement::If(condition, then, otherwise) => {
                 let taken = if self.holds(condition)? { then } else { otherwise };
@@ -166,6 +171,16 @@ impl Machine {
             }
             Form::Call(function) => self.call(function, operands),
             Form::Assign(operation) => self.assign(expression, *operation),
+            Form::Atomic(_, operation) => {
+                let (value, place) = (self.value(&operands[1])?, self.place(&operands[0])?);
+                let old = self.load(&place);
+                let new = match operation {
+                    Some(operation) => self.apply(operation, expression, &[old.clone(), value])?,
+                    None => value,
+                };
+                self.store(&place, &new);
+                Some(old)
+            }
             Form::Step(step) => {
                 let place = self.place(&operands[0])?;
                 let old = self.load(&place);
@@ -211,9 +226,9 @@ impl Machine {
             Some(place)
         })?;
         self.places.extend(function.parameters.iter().map(|parameter| parameter.id).zip(places));
-        match self.block(&function.body)? {
+        match self.block(&self.bodies.get(&function.name)?.clone())? {
             Flow::Return(value) => Some(value),
-            _ => unreachable!("a function ends with `return`"),
+            _ => None,
         }
     }
 

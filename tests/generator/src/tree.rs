@@ -3,6 +3,7 @@
 use crate::layout::Rules;
 use crate::operations::Operation;
 use crate::types::{Leaf, Struct, Type};
+use crate::{Language, Widths};
 use std::rc::Rc;
 
 /// Where a name's value lives, and so what a program may do with it.
@@ -16,6 +17,8 @@ pub enum Home {
     Function,
     Private,
     Workgroup,
+    /// An integer in workgroup memory that only atomic functions change.
+    Atomic,
     Uniform,
     Storage,
 }
@@ -51,6 +54,7 @@ pub struct Expression {
 pub enum Form {
     Literal(Leaf),
     /// The integer that binding 1 holds at this index, which is the index. No compiler knows it.
+    /// Just past the end, it is the length of that array.
     Input(usize),
     Variable(Rc<Variable>),
     /// Of no operands for zero, of one scalar for a splat, or else of all the leaves in order.
@@ -70,6 +74,8 @@ pub enum Form {
     Call(Rc<Function>),
     /// Of a place and a value, which the operation combines with the old one. In WGSL it is only ever a statement.
     Assign(Option<&'static Operation>),
+    /// Of an atomic and a value, which the operation combines with the old one. The text ends the function's name.
+    Atomic(&'static str, Option<&'static Operation>),
     /// `++` or `--` after a place.
     Step(Leaf),
     /// In WGSL, its operand is spelled with abstract numbers and inferred types, for the context to convert.
@@ -91,7 +97,7 @@ impl Expression {
     pub fn is_constant(&self) -> bool {
         match &self.form {
             Form::Variable(variable) => variable.home.is_constant(),
-            Form::Input(_) | Form::Call(_) | Form::Assign(_) | Form::Step(_) => false,
+            Form::Input(_) | Form::Call(_) | Form::Assign(_) | Form::Atomic(..) | Form::Step(_) => false,
             _ => self.operands.iter().all(Self::is_constant),
         }
     }
@@ -104,8 +110,8 @@ pub enum Statement {
     /// A variable with no value starts at zero.
     Declare(Rc<Variable>, Option<Expression>),
     Evaluate(Expression),
-    /// Writes a scalar to this word of binding 0.
-    Observe(usize, Expression),
+    /// Folds a scalar into a checksum, which the program writes last. A driver is slow to compile many writes.
+    Observe(Expression),
     If(Expression, Block, Block),
     Switch(Expression, Vec<Clause>),
     Loop(Loop),
@@ -146,10 +152,10 @@ pub struct Function {
     pub name: String,
     pub parameters: Vec<Rc<Variable>>,
     pub result: Type,
-    pub body: Block,
 }
 
 /// In WGSL it is one variable, and in GLSL a block of several.
+#[derive(Clone)]
 pub struct Buffer {
     pub variables: Vec<Rc<Variable>>,
     /// Has a member for each variable.
@@ -157,11 +163,13 @@ pub struct Buffer {
     pub rules: Rules,
 }
 
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Module {
+    pub language: Language,
+    pub widths: Widths,
     pub structs: Vec<Rc<Struct>>,
     pub buffers: Vec<Buffer>,
     pub globals: Block,
-    pub functions: Vec<Rc<Function>>,
+    pub functions: Vec<(Rc<Function>, Block)>,
     pub main: Block,
 }

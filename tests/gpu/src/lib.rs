@@ -49,8 +49,6 @@ pub enum Error {
     Egl(#[from] khronos_egl::Error),
     #[error("OpenGL failed: {0}")]
     OpenGl(String),
-    #[error("cannot run slangc: {0}; put it on PATH (PyPI: slangtorch)")]
-    NoSlang(io::Error),
-    #[error("slangc failed with {0}")]
-    Slang(String),
+    #[error("{0} failed: {1}")]
+    Program(String, String),
 }

@@ -1,4 +1,4 @@
-//! Compiles HLSL for lavapipe, with the `slangc` on `PATH`.
+//! Compiles HLSL for lavapipe, with the `slangc` and `spirv-val` on `PATH`.
 
 use crate::Error;
 use std::{path::Path, process::Command};
@@ -10,10 +10,17 @@ const FLAGS: &str = "-target spirv -stage compute -entry main -O0 -fvk-use-dx-la
 /// The SPIR-V of the compute shader `main` in an HLSL file. It is also left beside the file.
 pub fn compile_hlsl(file: &Path) -> Result<Vec<u32>, Error> {
     let module = file.with_added_extension("spv");
-    let ran = Command::new("slangc").arg(file).args(FLAGS.split_whitespace()).arg("-o").arg(&module).output();
-    let ran = ran.map_err(Error::NoSlang)?;
-    if !ran.status.success() {
-        return Err(Error::Slang(format!("{}\n{}", ran.status, String::from_utf8_lossy(&ran.stderr))));
-    }
+    run(Command::new("slangc").arg(file).args(FLAGS.split_whitespace()).arg("-o").arg(&module))?;
+    // Slang sometimes writes invalid control flow, on which a driver may crash.
+    run(Command::new("spirv-val").args(["--target-env", "vulkan1.3", "--scalar-block-layout"]).arg(&module))?;
     crate::read_spirv(&module)
+}
+
+fn run(command: &mut Command) -> Result<(), Error> {
+    let program = command.get_program().display().to_string();
+    match command.output() {
+        Ok(ran) if ran.status.success() => Ok(()),
+        Ok(ran) => Err(Error::Program(program, format!("{}\n{}", ran.status, String::from_utf8_lossy(&ran.stderr)))),
+        Err(error) => Err(Error::Program(program, format!("{error}; .ci/run installs it"))),
+    }
 }

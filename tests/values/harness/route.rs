@@ -50,8 +50,8 @@ impl Route {
         Self { target, level: "-O0", optimiser: Optimiser::Bundled }
     }
 
-    /// Builds every source in the sandbox's folder `sources`, and gives the results by file name.
-    pub fn build(self, sandbox: &Sandbox) -> HashMap<String, Built> {
+    /// Builds `sources` to `out` in this folder of the sandbox, and gives the results by file name.
+    pub fn build(self, sandbox: &Sandbox, folder: &str) -> HashMap<String, Built> {
         let mut command = match self.optimiser {
             Optimiser::Bundled => sandbox.command(SHADERCTL),
             Optimiser::Current => {
@@ -59,17 +59,21 @@ impl Route {
                 sandbox.tool(SHADERCTL)
             }
         };
+        let folder = sandbox.path(folder);
         let ran = command
+            .current_dir(&folder)
             .args(["build", "sources", "--out", "out", "--json", self.level, "--emit"])
             .arg(self.target.name())
             .ran();
         assert!(ran.code <= 1, "{ran:?}");
         let results = ran.events().into_iter().filter_map(|event| {
             let built = match event["event"].as_str()? {
-                "built" => Ok(sandbox.path(event["output"].as_str()?)),
+                "built" => Ok(folder.join(event["output"].as_str()?)),
                 "failed" => {
                     let errors = event["diagnostics"].as_array()?.iter().filter(|found| found["severity"] == "error");
-                    Err(errors.map(|error| format!("line {}: {} ", error["line"], error["message"])).collect())
+                    Err(errors
+                        .map(|error| format!("{} (line {}) ", error["message"].as_str().unwrap(), error["line"]))
+                        .collect())
                 }
                 _ => return None,
             };

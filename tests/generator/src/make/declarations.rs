@@ -1,10 +1,10 @@
 //! Structs, buffers, variables and functions.
 
 use super::Maker;
+use crate::buffers::WORDS;
 use crate::layout::Rules;
-use crate::tree::{Buffer, Expression, Form, Function, Home, Statement, Variable};
-use crate::types::{Kind, Leaf, Member, ONE, Struct, Type};
-use crate::{Buffers, WORDS};
+use crate::tree::{Block, Buffer, Expression, Function, Home, Statement, Variable};
+use crate::types::{Kind, Member, Struct, Type};
 use std::rc::Rc;
 
 impl Maker {
@@ -51,17 +51,10 @@ impl Maker {
         }
         let named = |member: &Member| Variable { name: member.name.clone(), ..self.variable(member.ty.clone(), home) };
         let variables: Vec<_> = whole.members.iter().map(named).map(Rc::new).collect();
-        let mut offsets = rules.layout(&Type::Struct(whole.clone())).offsets.into_iter();
-        let floats = Buffers::default().floats;
-        for variable in &variables {
-            let leaves = variable.ty.leaves().into_iter().zip(&mut offsets).map(|(scalar, offset)| match scalar.kind {
-                Kind::Float => (offset / 4) as Leaf * ONE,
-                _ => floats[offset / 4].into(),
-            });
-            self.machine.define(variable, leaves.collect());
-        }
         self.scope.variables.extend(variables.clone());
-        self.module.buffers.push(Buffer { variables, whole, rules });
+        let buffer = Buffer { variables, whole, rules };
+        buffer.load(&mut self.machine);
+        self.module.buffers.push(buffer);
     }
 
     fn buffer_members(&mut self, home: Home, rules: Rules) -> Option<Vec<Member>> {
@@ -75,25 +68,15 @@ impl Maker {
         (is_allowed && (1..=4 * WORDS).contains(&layout.size)).then_some(members)
     }
 
-    /// What binding 3 holds now.
-    pub fn storage(&mut self) -> Vec<u32> {
-        let mut words = Buffers::default().floats;
-        for buffer in self.module.buffers.iter().filter(|buffer| buffer.variables[0].home == Home::Storage) {
-            let ty = Type::Struct(buffer.whole.clone());
-            let variables: Vec<_> = buffer.variables.iter().map(Expression::variable).collect();
-            let value = self.machine.value(&Form::Construct.of(&ty, variables)).expect("a read is defined");
-            for ((leaf, scalar), offset) in value.into_iter().zip(ty.leaves()).zip(buffer.rules.layout(&ty).offsets) {
-                words[offset / 4] =
-                    if scalar.kind == Kind::Float { (leaf as f32 / ONE as f32).to_bits() } else { leaf as u32 };
-            }
-        }
-        words
-    }
-
     pub(super) fn global(&mut self) {
-        let home = [Home::Const, Home::Const, Home::Override, Home::Private, Home::Private, Home::Workgroup]
-            [self.random.usize(..6)];
-        let ty = if home == Home::Override { self.scalar().times(1) } else { self.any_type() };
+        let homes =
+            [Home::Const, Home::Const, Home::Override, Home::Private, Home::Private, Home::Workgroup, Home::Atomic];
+        let home = homes[self.random.usize(..homes.len())];
+        let ty = match home {
+            Home::Override => self.scalar().times(1),
+            Home::Atomic => self.integer(),
+            _ => self.any_type(),
+        };
         // glslang cannot evaluate every built-in function for a global.
         let depth = if self.is_wgsl() { 2 } else { 0 };
         let value = match home {
@@ -111,18 +94,17 @@ impl Maker {
     /// Only one that has a defined result for some arguments.
     pub(super) fn function(&mut self) {
         for _ in 0..10 {
-            let observed = self.observed;
-            let function = Rc::new(self.nested(Self::any_function));
+            let (function, body) = self.nested(Self::any_function);
+            self.machine.learn(&function, &body);
             let call = self.nested(|maker| maker.observed_call(&function));
             if call.is_some_and(|call| self.machine.clone().run(&call).is_some()) {
                 self.scope.functions.push(function.clone());
-                return self.module.functions.push(function);
+                return self.module.functions.push((function, body));
             }
-            self.observed = observed;
         }
     }
 
-    fn any_function(&mut self) -> Function {
+    fn any_function(&mut self) -> (Rc<Function>, Block) {
         let mut parameters = Vec::new();
         for _ in 0..self.random.usize(..=2) {
             let ty = self.any_type();
@@ -138,7 +120,7 @@ impl Maker {
         let mut body: Vec<_> = self.assignment().map(Statement::Evaluate).into_iter().collect();
         body.extend(self.statement(1).unwrap_or_default());
         body.push(Statement::Return(self.argument(&result, 2)));
-        Function { name: self.name("f"), parameters, result, body }
+        (Rc::new(Function { name: self.name("f"), parameters, result }), body)
     }
 
     /// A function has at most one, and cannot reach its memory in another way. Both languages forbid aliases.

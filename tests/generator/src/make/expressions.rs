@@ -1,10 +1,14 @@
 //! An expression of a wanted type.
 
 use super::Maker;
+use crate::buffers::WORDS;
 use crate::operations::{Operation, Shape, named};
 use crate::tree::{Expression, Form, Function, Home};
 use crate::types::{BOOL, F32, I32, Kind, Leaf, ONE, Scalar, Type, Value};
 use std::rc::Rc;
+
+const ATOMICS: [(&str, Option<&str>); 5] =
+    [("Add", Some("+")), ("Min", Some("min")), ("Max", Some("max")), ("Xor", Some("^")), ("Exchange", None)];
 
 impl Maker {
     pub(super) fn expression(&mut self, ty: &Type, depth: usize) -> Expression {
@@ -48,7 +52,10 @@ impl Maker {
     fn shallow(&mut self, ty: &Type) -> Option<Expression> {
         match ty {
             _ if self.one_in(2) => self.place(ty, true, |_| true),
-            &Type::Vector(scalar, 1) if !self.one_in(12) => {
+            Type::Vector(I32, 1) if !self.scope.wants_constant && self.one_in(32) => {
+                Some(Form::Input(WORDS).of(ty, []))
+            }
+            &Type::Vector(scalar, 1) if !self.one_in(24) => {
                 let literal = self.literal(scalar);
                 Some(self.perhaps_unknown(literal))
             }
@@ -99,6 +106,12 @@ impl Maker {
             (21, Type::Vector(_, 2..) | Type::Matrix { .. } | Type::Array(..) | Type::Struct(_)) => {
                 Some(self.construction(ty, depth))
             }
+            (22 | 16, _)
+                if may_have_effects && let Some(atomic) = self.place(ty, false, |home| home == Home::Atomic) =>
+            {
+                let (name, symbol) = self.pick(&ATOMICS)?;
+                Some(Form::Atomic(name, symbol.map(named)).of(ty, [atomic, self.argument(ty, depth)]))
+            }
             (22..24, _) => self.shallow(ty),
             _ => None,
         }
@@ -125,7 +138,8 @@ impl Maker {
 
     fn construction(&mut self, ty: &Type, depth: usize) -> Expression {
         let parts = match (ty, self.random.usize(..6)) {
-            (Type::Vector(_, 1), _) | (_, 0) => Vec::new(),
+            (Type::Vector(_, 1), _) => Vec::new(),
+            (_, 0) if self.is_wgsl() && self.one_in(2) => Vec::new(),
             (Type::Vector(scalar, _), 1) => vec![scalar.times(1)],
             (&Type::Vector(scalar, width), 2..4) => {
                 let run = self.random.usize(2..=width);

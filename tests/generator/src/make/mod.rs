@@ -15,18 +15,15 @@ use std::rc::Rc;
 
 pub struct Maker {
     random: fastrand::Rng,
-    language: Language,
     scalars: Vec<Scalar>,
     operations: Vec<&'static Operation>,
-    pub module: Module,
+    module: Module,
     /// Has run all that is in `module` so far.
-    pub machine: Machine,
+    machine: Machine,
     /// Knows the value of every constant.
     compiler: Machine,
     names: Vec<String>,
     scope: Scope,
-    /// How many words of binding 0 are taken.
-    observed: usize,
 }
 
 /// What the code at one place may use.
@@ -53,21 +50,20 @@ impl Maker {
                 scalars.extend(sized.repeat(2).into_iter().filter(|scalar| bits > 8 || scalar.kind != Kind::Float));
             }
         }
+        let (structs, buffers, globals, functions, main) = Default::default();
         Self {
             random,
-            language,
             scalars,
             operations: operations::all().filter(|one| !one.spelling(language, &I32.times(1)).is_empty()).collect(),
-            module: Module::default(),
+            module: Module { language, widths, structs, buffers, globals, functions, main },
             machine: Machine::new(language, false),
             compiler: Machine::new(language, true),
             names: Vec::new(),
             scope: Scope::default(),
-            observed: 0,
         }
     }
 
-    pub fn program(&mut self) {
+    pub fn program(mut self) -> Module {
         (0..self.random.usize(..=2)).for_each(|_| self.structure());
         for home in [Home::Uniform, Home::Storage] {
             if self.one_in(3) {
@@ -85,18 +81,19 @@ impl Maker {
         for variable in self.visible().iter().filter(|variable| !variable.home.is_constant()) {
             self.extend_main(|maker| Some(maker.observations(&Expression::variable(variable))));
         }
+        self.module
     }
 
     /// Adds the first of several tries that runs with a defined result.
     fn extend_main(&mut self, make: impl Fn(&mut Self) -> Option<Block>) {
         for _ in 0..20 {
-            let (scope, observed, mut machine) = (self.scope.clone(), self.observed, self.machine.clone());
+            let (scope, mut machine) = (self.scope.clone(), self.machine.clone());
             if let Some(block) = make(self).filter(|block| machine.run(block).is_some()) {
                 self.machine = machine;
                 self.module.main.extend(block);
                 return;
             }
-            (self.scope, self.observed) = (scope, observed);
+            self.scope = scope;
         }
     }
 
@@ -116,7 +113,7 @@ impl Maker {
     }
 
     fn is_wgsl(&self) -> bool {
-        self.language == Language::Wgsl
+        self.module.language == Language::Wgsl
     }
 
     fn one_in(&mut self, count: usize) -> bool {

@@ -4,16 +4,16 @@ use super::Maker;
 
 const FOR_BOTH: &str = "frac lerp rsqrt mad rcp asuint asfloat mul ddx fmod countbits firstbithigh clip average \
     kernel thread device constant threadgroup vertex fragment metal access main0 line point linear vector matrix \
-    string technique pass sampler_state float4 int2 uint3 float2x2 half3 min16float groupshared numthreads cbuffer \
+    string technique sampler_state float4 int2 uint3 float2x2 half3 min16float numthreads cbuffer \
     ByteAddressBuffer Texture2D SV_Position NAN INFINITY M_PI_F assert size_t ptrdiff_t popcount as_type and or xor \
     char signed naga_div naga_mod spvMod spvFindUMSB spvUnsafeArray param type_1 local_1 _e2 _12 _m0 main_1 a_ a_1 \
     pass2 pass2_ loop_init NagaConstants";
 
-const FOR_WGSL: &str = "float int uint half double void ivec2 uvec3 bvec4 mat2 in out inout buffer uniform flat \
-    sample input output texture mod inversesqrt findMSB bitCount lessThan equal not roundEven floatBitsToInt \
+const FOR_WGSL: &str = "float int uint half double void ivec2 uvec3 bvec4 mat2 in out inout buffer flat \
+    sample input output texture inversesqrt findMSB bitCount lessThan equal not roundEven floatBitsToInt \
     gl_Position gl_x GL_ES a__b größe 值 long short unsigned";
 
-const FOR_GLSL: &str = "new delete operator register auto let var fn loop continuing override alias array ptr f32 \
+const FOR_GLSL: &str = "pass groupshared new delete operator register auto let var fn loop continuing override alias array ptr f32 \
     i32 u32 vec2f select bitcast saturate target ref self set type mod_ final nullptr typename virtual friend \
     private protected try catch countOneBits inverseSqrt atan2 function storage workgroup";
 

@@ -1,7 +1,7 @@
 //! The ways into a value: members, indices and swizzles.
 
 use super::Maker;
-use crate::WORDS;
+
 use crate::operations::named;
 use crate::tree::{Block, Expression, Form, Home, Statement};
 use crate::types::{I32, Leaf, Type, U32};
@@ -47,7 +47,8 @@ impl Maker {
                 let parts = whole.ty.parts();
                 let leading: Vec<_> = (0..parts.len()).filter(|&index| parts[index].reaches(wanted)).collect();
                 let mut part = part_of(whole, self.pick(&leading)?);
-                if matches!(part.form, Form::Index) && self.one_in(3) {
+                // llvmpipe writes a whole vector for one lane, after a computed index into an array of one.
+                if matches!(part.form, Form::Index) && parts.len() > 1 && self.one_in(3) {
                     part.operands[1] = self.index(parts.len());
                 }
                 part
@@ -60,19 +61,18 @@ impl Maker {
         if !self.scope.wants_constant && self.one_in(2) {
             return Form::Input(self.random.usize(..length)).of(&I32.times(1), []);
         }
-        let uint = U32.times(1);
-        Form::Operation(named("%")).of(&uint, [self.expression(&uint, 1), Form::Literal(length as Leaf).of(&uint, [])])
+        let (uint, depth) = (U32.times(1), usize::from(!self.scope.wants_constant));
+        Form::Operation(named("%"))
+            .of(&uint, [self.expression(&uint, depth), Form::Literal(length as Leaf).of(&uint, [])])
     }
 
-    /// Writes some of a value's leaves to binding 0.
+    /// Adds some of a value's leaves to the checksum.
     pub(super) fn observations(&mut self, value: &Expression) -> Block {
         let mut leaves = leaves_of(value.clone());
-        while leaves.len() > OBSERVED_LEAVES.min(WORDS - self.observed) {
+        while leaves.len() > OBSERVED_LEAVES {
             leaves.remove(self.random.usize(..leaves.len()));
         }
-        let first = self.observed;
-        self.observed += leaves.len();
-        (first..).zip(leaves).map(|(word, leaf)| Statement::Observe(word, leaf)).collect()
+        leaves.into_iter().map(Statement::Observe).collect()
     }
 }
 

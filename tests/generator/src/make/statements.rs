@@ -14,8 +14,8 @@ impl Maker {
             3..7 => Some(vec![Statement::Evaluate(self.assignment()?)]),
             7 => {
                 let ty = self.scalar().times(1);
-                let value = self.expression(&ty, 3);
-                Some(self.observations(&value))
+                let (value, variable) = (self.expression(&ty, 3), self.variable(ty, Home::Fixed));
+                Some(vec![self.declare(variable, Some(value))])
             }
             8 => Some(self.constant_and_twin()),
             9 if self.is_wgsl() => {
@@ -35,7 +35,7 @@ impl Maker {
 
     fn local(&mut self, name: Option<String>) -> Statement {
         let (ty, home) = (self.any_type(), if self.one_in(3) { Home::Fixed } else { Home::Function });
-        let value = (home == Home::Fixed || !self.one_in(4)).then(|| self.argument(&ty, 2));
+        let value = (home == Home::Fixed || !self.one_in(8)).then(|| self.argument(&ty, 2));
         let variable = self.variable(ty, home);
         self.declare(Variable { name: name.unwrap_or(variable.name), ..variable }, value)
     }
@@ -65,7 +65,7 @@ impl Maker {
     }
 
     pub(super) fn assignment_to(&mut self, target: Expression, depth: usize) -> Option<Expression> {
-        let (ty, language) = (target.ty.clone(), self.language);
+        let (ty, language) = (target.ty.clone(), self.module.language);
         let is_compound = |operation: &Operation| {
             let symbols = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"];
             matches!(operation.operands, [Shape::Same, _])

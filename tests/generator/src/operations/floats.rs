@@ -1,7 +1,7 @@
 //! Functions of floats and matrices.
 
 use super::{Context, Meaning::*, Operation, Shape, Shape::*, exactly, floats, is_wide, matrices, row};
-use crate::types::{F32, I32, Leaf, ONE, Type, Value};
+use crate::types::{F32, I32, Leaf, ONE, Type, U32, Value};
 
 const TWO: &[Shape] = &[Same, Same];
 const POSITIVE: &[Shape] = &[Mostly(&Same, &[1, 4, ONE, 5 * ONE, 64 * ONE])];
@@ -33,6 +33,10 @@ pub const ROWS: &[Operation] = &[
     row(["round(log2($0))", "round(log2($0))"], singles, Same, POSITIVE, Lanes(|_, x| about(real(x[0]).log2()))),
     row(["round(atan2($0, $1))", "round(atan($0, $1))"], singles, Same, TWO, Lanes(atan2)),
     row(["round(length($0))", "round(length($0))"], singles, Lane, &[Same], Whole(length)),
+    row(["min($T($0 * 0x1p30), $T(0x7fffff80))", ""], singles, Each(I32), &[Same], Lanes(|_, x| Some((x[0] << 26).clamp(I32.least(), 0x7fff_ff80)))),
+    row(["min($T($0 * 0x1p30), $T(0xffffff00))", ""], singles, Each(U32), &[Same], Lanes(|_, x| Some((x[0] << 26).clamp(0, 0xffff_ff00)))),
+    row(["", "+"], singles, Same, &[Same, Each(I32)], Lanes(|_, x| Some(x[0] + F32.fit(x[1] * ONE)?))),
+    row(["", "$T($0)"], matrices, Transposed, &[Same], Whole(resized)),
     row(["*", "*"], matrices, Column, &[Same, Row], Whole(|c, t, x| product(c, t, &x[0], &x[1]))),
     row(["*", "*"], matrices, Square, &[Same, Transposed], Whole(|c, t, x| product(c, t, &x[0], &x[1]))),
     row(["*", "*"], matrices, Row, &[Column, Same], Whole(|c, _, x| x[1].chunks(x[0].len()).map(|column| c.dot(&x[0], column)).collect())),
@@ -102,6 +106,15 @@ fn face_forward(c: Context, _: &Type, x: &[Value]) -> Option<Value> {
 fn rows(ty: &Type, matrix: &[Leaf]) -> Vec<Value> {
     let height = matrix.len() / ty.parts().len();
     (0..height).map(|row| matrix[row..].iter().copied().step_by(height).collect()).collect()
+}
+
+/// To the transposed size. What the operand lacks comes from the identity.
+fn resized(_: Context, ty: &Type, x: &[Value]) -> Option<Value> {
+    let old = &rows(ty, &x[0]);
+    let cell = |row: usize, column: usize| {
+        old.get(row).and_then(|cells| cells.get(column).copied()).unwrap_or(Leaf::from(row == column) * ONE)
+    };
+    Some((0..old.len()).flat_map(|column| (0..old[0].len()).map(move |row| cell(row, column))).collect())
 }
 
 fn product(c: Context, ty: &Type, left: &[Leaf], right: &[Leaf]) -> Option<Value> {

@@ -81,9 +81,11 @@ pub fn all() -> impl Iterator<Item = &'static Operation> {
     [numbers::ROWS, bits::ROWS, floats::ROWS].into_iter().flatten()
 }
 
-/// The first row with this spelling in WGSL.
-pub fn named(wgsl: &str) -> &'static Operation {
-    all().find(|operation| operation.spellings[0] == wgsl).expect("the tables have it")
+/// The first row that both languages spell like this.
+pub fn named(symbol: &str) -> &'static Operation {
+    all()
+        .find(|operation| operation.spellings.iter().all(|one| one.split(" ").next() == Some(symbol)))
+        .expect("the tables have it")
 }
 
 impl Operation {

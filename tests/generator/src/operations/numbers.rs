@@ -31,8 +31,8 @@ pub const ROWS: &[Operation] = &[
     row(["-", "-"], signed, Same, &[Same], Lanes(|_, x| Some(-x[0]))),
     row(["", "-"], sums, Same, &[Same], Lanes(|_, x| Some(-x[0]))),
     row(["abs", ""], numbers, Same, &[Same], Lanes(|_, x| Some(x[0].abs()))),
-    row(["", "abs"], signed, Same, &[Same], Lanes(|c, x| (x[0] != c.scalar.least()).then_some(x[0].abs()))),
-    row(["sign", "sign"], signed, Same, &[Same], Lanes(|c, x| Some(x[0].signum() * c.scalar.one()))),
+    row(["", "abs"], folded_well, Same, &[Same], Lanes(|c, x| (x[0] != c.scalar.least()).then_some(x[0].abs()))),
+    row(["sign", "sign"], folded_well, Same, &[Same], Lanes(|c, x| Some(x[0].signum() * c.scalar.one()))),
     row(["min", "min"], numbers, Same, TWO, Lanes(|_, x| Some(x[0].min(x[1])))),
     row(["max", "max"], numbers, Same, TWO, Lanes(|_, x| Some(x[0].max(x[1])))),
     row(["", "max"], numbers, Same, &[Same, Lane], Lanes(|_, x| Some(x[0].max(x[1])))),
@@ -45,6 +45,7 @@ pub const ROWS: &[Operation] = &[
     row([">", "> or greaterThan"], numbers, BOOLS, TWO, Lanes(|_, x| truth(x[0] > x[1]))),
     row([">=", ">= or greaterThanEqual"], numbers, BOOLS, TWO, Lanes(|_, x| truth(x[0] >= x[1]))),
     row(["", "=="], |_| true, ONE_BOOL, TWO, Whole(|_, _, x| Some(vec![truth(x[0] == x[1])?]))),
+    row(["", "($0, $1)"], vectors, Same, TWO, Lanes(|_, x| Some(x[1]))),
     row(["!", "! or not"], bools, Same, &[Same], Lanes(|_, x| truth(x[0] == 0))),
     row(["&", ""], bools, Same, TWO, Lanes(|_, x| Some(x[0] & x[1]))),
     row(["|", ""], bools, Same, TWO, Lanes(|_, x| Some(x[0] | x[1]))),
@@ -69,6 +70,11 @@ fn numbers(ty: &Type) -> bool {
 
 fn signed(ty: &Type) -> bool {
     of_kinds(ty, &[Kind::Signed, Kind::Float])
+}
+
+/// glslang evaluates `abs` and `sign` of every integer constant as if it had 32 bits, and so does glslc.
+fn folded_well(ty: &Type) -> bool {
+    signed(ty) && (floats(ty) || ty.scalar().bits == 32)
 }
 
 fn sums(ty: &Type) -> bool {

@@ -1,31 +1,37 @@
 //! GLSL's own words.
 
 use super::{Speller, braces, bracketed, decimal, list};
+use crate::buffers::WORDS;
 use crate::tree::{Buffer, Clause, Expression, Form, Function, Home, Loop, Module, Statement, Variable};
 use crate::types::{Kind, Leaf, Member, ONE, Scalar, Type};
 use crate::{Language, Widths};
 
 struct Glsl;
 
-pub fn module(module: &Module, widths: Widths) -> String {
+pub fn module(module: &Module) -> String {
     let mut items = vec!["#version 450".to_owned()];
-    items
-        .extend((widths == Widths::All).then(|| "#extension GL_EXT_shader_explicit_arithmetic_types : require".into()));
+    items.extend(
+        (module.widths == Widths::All).then(|| "#extension GL_EXT_shader_explicit_arithmetic_types : require".into()),
+    );
     items.push("layout(local_size_x = 1) in;".into());
     items.push("layout(binding = 0) buffer Results { int o[]; };".into());
     items.push("layout(binding = 1) readonly buffer Integers { int n[]; };".into());
+    items.push("int sum = 0;".into());
     items.extend(
         module.structs.iter().map(|one| format!("struct {} {};", one.name, braces(one.members.iter().map(member)))),
     );
     items.extend(module.buffers.iter().map(buffer));
     items.extend(module.globals.iter().map(Glsl::statement));
-    items.extend(module.functions.iter().map(|one| function(one)));
+    items.extend(module.functions.iter().map(|(one, body)| function(one, body)));
     // A shared variable can have no initialiser.
     let zeroed = module.globals.iter().filter_map(|global| match global {
-        Statement::Declare(one, _) if one.home == Home::Workgroup => Some(format!("{} = {};", one.name, zero(&one.ty))),
+        Statement::Declare(one, _) if matches!(one.home, Home::Workgroup | Home::Atomic) => {
+            Some(format!("{} = {};", one.name, zero(&one.ty)))
+        }
         _ => None,
     });
-    items.push(format!("void main() {}\n", braces(zeroed.chain(module.main.iter().map(Glsl::statement)))));
+    let main = zeroed.chain(module.main.iter().map(Glsl::statement)).chain(["o[0] = sum;".into()]);
+    items.push(format!("void main() {}\n", braces(main)));
     items.join("\n")
 }
 
@@ -45,11 +51,11 @@ fn buffer(Buffer { variables, whole, rules }: &Buffer) -> String {
     )
 }
 
-fn function(function: &Function) -> String {
+fn function(function: &Function, body: &[Statement]) -> String {
     let parameters = function.parameters.iter().map(|parameter| {
         format!("{}{} {}", if parameter.is_pointer { "inout " } else { "" }, Glsl::ty(&parameter.ty), parameter.name)
     });
-    format!("{} {}({}) {}", Glsl::ty(&function.result), function.name, list(parameters), Glsl::block(&function.body))
+    format!("{} {}({}) {}", Glsl::ty(&function.result), function.name, list(parameters), Glsl::block(body))
 }
 
 impl Speller for Glsl {
@@ -82,6 +88,10 @@ impl Speller for Glsl {
         match expression.form {
             Form::Literal(leaf) => literal(expression.ty.scalar(), leaf),
             Form::Construct if expression.operands.is_empty() => zero(&expression.ty),
+            Form::Input(WORDS) => "n.length()".into(),
+            Form::Atomic(name, _) => {
+                format!("atomic{name}({})", list(expression.operands.iter().map(Self::expression)))
+            }
             Form::Assign(_) | Form::Step(_) => format!("({})", Self::common_expression(expression)),
             _ => Self::common_expression(expression),
         }
@@ -90,12 +100,12 @@ impl Speller for Glsl {
     fn statement(statement: &Statement) -> String {
         match statement {
             Statement::Declare(variable, value) => declaration(variable, value.as_ref()),
-            Statement::Observe(word, value) => match (value.ty.scalar(), Self::expression(value)) {
-                (Scalar { kind: Kind::Float, .. }, value) => format!("o[{word}] = int(float({value}) * {ONE}.0);"),
+            Statement::Observe(value) => match (value.ty.scalar(), Self::expression(value)) {
+                (Scalar { kind: Kind::Float, .. }, value) => format!("sum = sum * 31 + int(float({value}) * {ONE}.0);"),
                 (Scalar { bits: 64, .. }, value) => {
-                    format!("{{ uint64_t w = uint64_t({value}); o[{word}] = int(w ^ (w >> 32)); }}")
+                    format!("{{ uint64_t w = uint64_t({value}); sum = sum * 31 + int(w ^ (w >> 32)); }}")
                 }
-                (_, value) => format!("o[{word}] = int({value});"),
+                (_, value) => format!("sum = sum * 31 + int({value});"),
             },
             Statement::Switch(selector, clauses) => {
                 format!("switch {} {}", Self::expression(selector), braces(clauses.iter().map(clause)))
@@ -112,7 +122,7 @@ fn declaration(variable: &Variable, value: Option<&Expression>) -> String {
     let declared = format!("{} {}", Glsl::ty(&variable.ty), variable.name);
     let value = value.map_or_else(|| zero(&variable.ty), Glsl::expression);
     match variable.home {
-        Home::Workgroup => format!("shared {declared};"),
+        Home::Workgroup | Home::Atomic => format!("shared {declared};"),
         Home::Const => format!("const {declared} = {value};"),
         Home::Override => format!("layout(constant_id = {}) const {declared} = {value};", variable.id),
         _ => format!("{declared} = {value};"),

@@ -3,14 +3,14 @@
 mod glsl;
 mod wgsl;
 
+use crate::Language;
 use crate::tree::{Expression, Form, Module, Statement};
 use crate::types::{Leaf, ONE, Type};
-use crate::{Language, Widths};
 
-pub fn module(module: &Module, language: Language, widths: Widths) -> String {
-    match language {
-        Language::Wgsl => wgsl::module(module, widths),
-        Language::Glsl => glsl::module(module, widths),
+pub fn module(module: &Module) -> String {
+    match module.language {
+        Language::Wgsl => wgsl::module(module),
+        Language::Glsl => glsl::module(module),
     }
 }
 
@@ -58,7 +58,7 @@ trait Speller {
                 format!("{} {symbol}= {}", texts[0], texts[1])
             }
             Form::Step(step) => format!("{}{}", texts[0], if *step > 0 { "++" } else { "--" }),
-            Form::Literal(_) | Form::Abstract => unreachable!("each language has its own"),
+            Form::Literal(_) | Form::Atomic(..) | Form::Abstract => unreachable!("each language has its own"),
         }
     }
 

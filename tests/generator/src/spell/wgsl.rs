@@ -1,16 +1,18 @@
 //! WGSL's own words.
 
 use super::{Speller, braces, bracketed, decimal, list};
+use crate::buffers::WORDS;
 use crate::tree::{Clause, Expression, Form, Function, Home, Loop, Module, Statement, Variable};
 use crate::types::{Kind, Leaf, Member, ONE, Scalar, Type};
 use crate::{Language, Widths};
 
 struct Wgsl;
 
-pub fn module(module: &Module, widths: Widths) -> String {
-    let mut items = Vec::from_iter((widths == Widths::All).then(|| "enable f16;".to_owned()));
+pub fn module(module: &Module) -> String {
+    let mut items = Vec::from_iter((module.widths == Widths::All).then(|| "enable f16;".to_owned()));
     items.push("@group(0) @binding(0) var<storage, read_write> o: array<i32>;".into());
-    items.push("@group(0) @binding(1) var<storage, read_write> n: array<i32>;".into());
+    items.push("@group(0) @binding(1) var<storage> n: array<i32>;".into());
+    items.push("var<private> sum = 0;".into());
     items.extend(
         module.structs.iter().map(|one| format!("struct {} {}", one.name, braces(one.members.iter().map(member)))),
     );
@@ -19,8 +21,9 @@ pub fn module(module: &Module, widths: Widths) -> String {
         items.push(format!("@group(0) @binding({binding}) var<{space}> {name}: {};", Wgsl::ty(ty)));
     }
     items.extend(module.globals.iter().map(Wgsl::statement));
-    items.extend(module.functions.iter().map(|one| function(one)));
-    items.push(format!("@compute @workgroup_size(1)\nfn main() {}\n", Wgsl::block(&module.main)));
+    items.extend(module.functions.iter().map(|(one, body)| function(one, body)));
+    let main = module.main.iter().map(Wgsl::statement).chain(["o[0] = sum;".into()]);
+    items.push(format!("@compute @workgroup_size(1)\nfn main() {}\n", braces(main)));
     items.join("\n")
 }
 
@@ -35,7 +38,7 @@ fn member(member: &Member) -> String {
     )
 }
 
-fn function(function: &Function) -> String {
+fn function(function: &Function, body: &[Statement]) -> String {
     let parameters = function.parameters.iter().map(|parameter| {
         let (name, ty) = (&parameter.name, Wgsl::ty(&parameter.ty));
         match parameter.home {
@@ -44,13 +47,7 @@ fn function(function: &Function) -> String {
             home => format!("{name}: ptr<{}, {ty}>", format!("{home:?}").to_lowercase()),
         }
     });
-    format!(
-        "fn {}({}) -> {} {}",
-        function.name,
-        list(parameters),
-        Wgsl::ty(&function.result),
-        Wgsl::block(&function.body)
-    )
+    format!("fn {}({}) -> {} {}", function.name, list(parameters), Wgsl::ty(&function.result), Wgsl::block(body))
 }
 
 impl Speller for Wgsl {
@@ -72,6 +69,23 @@ impl Speller for Wgsl {
             Form::Literal(leaf) => literal(expression.ty.scalar(), *leaf),
             Form::Abstract => inferred(&expression.operands[0]),
             Form::Variable(variable) if variable.is_pointer => format!("(*{})", variable.name),
+            Form::Variable(variable) if variable.home == Home::Atomic => format!("atomicLoad(&{})", variable.name),
+            Form::Variable(variable) if stays_abstract(variable) => {
+                format!("{}({})", Self::ty(&variable.ty), variable.name)
+            }
+            Form::Input(WORDS) => "i32(arrayLength(&n))".into(),
+            Form::Atomic(name, _) => {
+                let [atomic, value] = &expression.operands[..] else { unreachable!() };
+                format!("atomic{name}(&{}, {})", Self::common_expression(atomic), Self::expression(value))
+            }
+            // A pointer to a composite needs no `*`.
+            Form::Index
+                if let Form::Variable(whole) = &expression.operands[0].form
+                    && whole.is_pointer
+                    && whole.id % 2 == 1 =>
+            {
+                format!("{}[{}]", whole.name, Self::expression(&expression.operands[1]))
+            }
             Form::Call(function) => {
                 let arguments =
                     function.parameters.iter().zip(&expression.operands).map(|(to, value)| passed(to, value));
@@ -84,10 +98,10 @@ impl Speller for Wgsl {
     fn statement(statement: &Statement) -> String {
         match statement {
             Statement::Declare(variable, value) => declaration(variable, value.as_ref()),
-            Statement::Observe(word, value) => match (value.ty.scalar().kind, Self::expression(value)) {
-                (Kind::Float, value) => format!("o[{word}] = i32(f32({value}) * {ONE});"),
-                (Kind::Signed, value) => format!("o[{word}] = {value};"),
-                (_, value) => format!("o[{word}] = i32({value});"),
+            Statement::Observe(value) => match (value.ty.scalar().kind, Self::expression(value)) {
+                (Kind::Float, value) => format!("sum = sum * 31 + i32(f32({value}) * {ONE});"),
+                (Kind::Signed, value) => format!("sum = sum * 31 + {value};"),
+                (_, value) => format!("sum = sum * 31 + i32({value});"),
             },
             Statement::Switch(selector, clauses) => {
                 let clause = |Clause { labels, body, .. }: &Clause| {
@@ -113,13 +127,21 @@ fn declaration(variable: &Variable, value: Option<&Expression>) -> String {
         Home::Override => "override",
         Home::Fixed => "let",
         Home::Private => "var<private>",
+        Home::Atomic => return format!("var<workgroup> {}: atomic<{}>;", variable.name, Wgsl::ty(&variable.ty)),
         Home::Workgroup => "var<workgroup>",
         _ => "var",
     };
-    let needs_type = value.is_none_or(|value| matches!(value.form, Form::Abstract));
+    let needs_type = !stays_abstract(variable) && value.is_none_or(|value| matches!(value.form, Form::Abstract));
     let ty = if needs_type { format!(": {}", Wgsl::ty(&variable.ty)) } else { String::new() };
     let value = value.map(|value| format!(" = {}", passed(variable, value))).unwrap_or_default();
     format!("{keyword} {}{ty}{value};", variable.name)
+}
+
+/// Such a constant has no type of its own, and is converted at each use.
+fn stays_abstract(variable: &Variable) -> bool {
+    variable.home == Home::Const
+        && matches!(variable.ty, Type::Vector(..) | Type::Matrix { .. })
+        && variable.id % 2 == 1
 }
 
 fn passed(to: &Variable, value: &Expression) -> String {
