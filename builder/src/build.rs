@@ -41,7 +41,8 @@ pub fn build(
     builder.conclude(&mut batch, |stages| daemon.check_pipeline(stages))?;
     deliver(None, &mut batch)?;
 
-    let mut trouble = builder.has_collision().then(|| "two shaders would write one file".to_owned().into());
+    let out = batch.summary.out.take().filter(|_| outputs.is_some());
+    let mut trouble = builder.has_collision().then(|| "two shaders would write one file".into());
     if let Some(outputs) = outputs {
         if !outputs.is_manifest_current() {
             // No reflection came with the outputs that were there already.
@@ -57,5 +58,5 @@ pub fn build(
     }
     // The process is about to end, and freeing this piece by piece is a tenth of a build with nothing to do.
     std::mem::forget(builder);
-    Ok(Finished { summary: Summary { snapshot: false, ..batch.summary }, trouble })
+    Ok(Finished { summary: Summary { snapshot: false, out, ..batch.summary }, trouble })
 }

@@ -2,7 +2,6 @@
 
 use crate::change;
 use crate::daemon::Stages;
-use crate::error::Result;
 use crate::pipelines;
 use crate::plan::{Delivery, Plan, collision};
 use serde_json::value::RawValue;
@@ -90,7 +89,7 @@ impl Builder {
     /// For a project that cannot be planned. The last plan stays.
     pub fn reject(&mut self, error: Message, is_snapshot: bool, events: &mut Vec<Event>) {
         if is_snapshot || self.project_error.as_ref() != Some(&error) {
-            events.push(Event::failed(Shader::new(PROJECT_FILE, ""), vec![error.clone()]));
+            events.extend(Event::failures(&Shader::new(PROJECT_FILE, ""), std::slice::from_ref(&error)));
         }
         self.project_error = Some(error);
     }
@@ -150,7 +149,7 @@ impl Builder {
             // The last good outputs stay.
             told.outputs.append(&mut unmade);
             self.broken.insert(unit.shader());
-            batch.events.push(Event::failed(unit.shader(), result.diagnostics.clone()));
+            batch.events.extend(Event::failures(&unit.shader(), &result.diagnostics));
         } else if !self.broken.is_empty() {
             self.broken.remove(&unit.shader());
         }
@@ -163,16 +162,18 @@ impl Builder {
     }
 
     /// Ends a batch: checks the pipelines that changed, and says what has recovered.
-    pub fn conclude(
+    pub fn conclude<E>(
         &mut self,
         batch: &mut Batch,
-        mut mismatches: impl FnMut(Stages) -> Result<Vec<Message>>,
-    ) -> Result<()> {
+        mut mismatches: impl FnMut(Stages) -> Result<Vec<Message>, E>,
+    ) -> Result<(), E> {
         if batch.summary.snapshot {
             batch.summary.passed_over += self.plan.ignored;
             self.checked.clear();
             self.notices.clear();
         }
+        // There is none until a plan has succeeded.
+        batch.summary.out = Some(&self.plan.output_dir).filter(|out| !out.as_os_str().is_empty()).map(Into::into);
         let new_notices = self.plan.notices.iter().filter(|&notice| self.notices.insert(notice.clone()));
         batch.events.extend(new_notices.map(Event::notice));
 

@@ -28,3 +28,9 @@ impl From<String> for Error {
         Self::Other(message)
     }
 }
+
+impl From<&str> for Error {
+    fn from(message: &str) -> Self {
+        Self::Other(message.to_owned())
+    }
+}

@@ -14,6 +14,7 @@ use std::path::{Component, Path, PathBuf};
 const VERSION_CONTROL: [&str; 10] =
     [".git", ".hg", ".svn", ".jj", ".sl", ".bzr", ".pijul", ".plastic", "_darcs", "CVS"];
 
+#[derive(Default)]
 pub struct OutputFolder {
     pub root: PathBuf,
     /// The folder being built.

@@ -57,8 +57,13 @@ pub struct Manifest {
 impl Manifest {
     /// Empty if there is none that can be read: all of it can be made again.
     pub fn load(folder: &Path) -> Self {
-        let text = read_regular(&folder.join(MANIFEST_NAME)).ok().filter(|text| body(text).is_some());
-        text.and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default()
+        let text = read_regular(&folder.join(MANIFEST_NAME)).unwrap_or_default();
+        let mut manifest: Self = serde_json::from_slice(&text).unwrap_or_default();
+        // All else is compared with the files before it is used.
+        if body(&text).is_none() {
+            manifest.reflections.clear();
+        }
+        manifest
     }
 
     pub fn files(self) -> impl Iterator<Item = WirePath> {

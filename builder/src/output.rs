@@ -12,11 +12,13 @@ use shaderd_protocol::watch::{Batch, Built, Event, Removed, Shader};
 use shaderd_protocol::{Change, Message};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
+use std::io;
+use std::io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
 use std::path::Path;
 
 type Entries = BTreeMap<OsString, Entry>;
 
+#[derive(Default)]
 pub struct Outputs {
     folder: OutputFolder,
     /// `None` where nobody asks how an output changed.
@@ -24,7 +26,8 @@ pub struct Outputs {
     /// What this process wrote, or found equal to what it would write. Nothing else is ever removed.
     own: Entries,
     /// The rest of the manifest that was there, read only when needed. It may have come with a clone.
-    found: Option<(Entries, Vec<Leftover>)>,
+    found: Option<Entries>,
+    leftovers: Vec<Leftover>,
     /// Those of `own` that no event has named since the last snapshot began. They go once their shader stops failing.
     unlisted: BTreeSet<OsString>,
     reflections: Reflections,
@@ -37,23 +40,8 @@ pub struct Outputs {
 impl Outputs {
     /// `is_users_choice` is whether the folder came from `--out`.
     pub fn new(plan: &Plan, is_users_choice: bool, inspector: Option<Box<dyn Daemon>>) -> Self {
-        Self::at(OutputFolder::new(plan.output_dir.clone(), plan.folder.clone(), is_users_choice), inspector)
-    }
-
-    fn at(folder: OutputFolder, inspector: Option<Box<dyn Daemon>>) -> Self {
-        let (own, unlisted, reflections, failing) = Default::default();
-        Self {
-            folder,
-            inspector,
-            own,
-            found: None,
-            unlisted,
-            reflections,
-            failing,
-            trouble: None,
-            is_saved: false,
-            written: 0,
-        }
+        let folder = OutputFolder::new(plan.output_dir.clone(), plan.folder.clone(), is_users_choice);
+        Self { folder, inspector, ..Self::default() }
     }
 
     /// Writes and removes the batch's files. Its events lose their bytes, and say how each file changed.
@@ -78,7 +66,7 @@ impl Outputs {
                 let error = Error::file("write", &self.folder.root.join(&**name))(cause);
                 let shader = Shader::new(&**source, variant);
                 batch.summary.failed += usize::from(self.failing.insert(shader.clone()));
-                *event = Event::failed(shader, vec![Message::error(&**source, error.to_string())]);
+                *event = Event::failures(&shader, &[Message::error(&**source, error.to_string())]).remove(0);
                 self.trouble.get_or_insert(error);
             }
         }
@@ -87,7 +75,8 @@ impl Outputs {
     /// Applies a whole batch of a watch.
     pub fn follow(&mut self, batch: &mut Batch) {
         if let Some(out) = batch.summary.out.as_ref().filter(|out| out.0 != self.folder.root) {
-            *self = Self::at(self.folder.moved_to(out.0.clone()), self.inspector.take());
+            let (folder, inspector) = (self.folder.moved_to(out.0.clone()), self.inspector.take());
+            *self = Self { folder, inspector, ..Self::default() };
             // Those files are in the earlier folder, which is left as it is.
             batch.events.retain(|event| !matches!(event, Event::Removed(_)));
         }
@@ -114,11 +103,12 @@ impl Outputs {
         self.own.len()
     }
 
-    fn found(&mut self) -> &mut (Entries, Vec<Leftover>) {
+    fn found(&mut self) -> &mut Entries {
         self.found.get_or_insert_with(|| {
             let Manifest { outputs, mut reflections, leftovers } = Manifest::load(&self.folder.root);
             self.reflections.append(&mut reflections);
-            (outputs.into_iter().map(|entry| (entry.file.0.clone().into(), entry)).collect(), leftovers)
+            self.leftovers = leftovers;
+            outputs.into_iter().map(|entry| (entry.file.0.clone().into(), entry)).collect()
         })
     }
 
@@ -131,56 +121,40 @@ impl Outputs {
         if let Some(json) = built.reflection.as_ref().filter(|_| !self.reflections.contains_key(&reflection)) {
             self.reflections.insert(reflection.clone(), json.clone());
         }
-        let entry = Entry {
-            source: built.source.clone(),
-            variant: built.variant.clone(),
-            target: built.target,
-            entry: built.entry.clone(),
-            file: built.output.clone(),
-            hash: built.hash.clone(),
-            interface: built.interface.clone(),
-            reflection,
-        };
-        self.own.insert(built.output.0.clone().into(), entry);
+        let Built { source, variant, target, entry, output: file, hash, interface, .. } = built.clone();
+        self.own
+            .insert(file.0.clone().into(), Entry { source, variant, target, entry, file, hash, interface, reflection });
         Ok(())
     }
 
     fn replace(&mut self, built: &Built, bytes: &[u8]) -> io::Result<Change> {
         let name = &*built.output;
-        let old = match self.folder.read(name) {
+        let old = self.folder.read(name);
+        let is_free = match &old {
             Ok(old) if old == bytes => return Ok(Change::None),
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
-                ) =>
-            {
-                None
-            }
-            old if !old.as_ref().is_ok_and(|old| self.is_ours(old, built)) && self.folder.is_shared_with_user(name) => {
-                let reason =
-                    "shaderd did not write the file that is there; move it away, or choose another output folder";
-                return Err(io::Error::other(reason));
-            }
-            old => old.ok(),
+            Ok(old) => self.is_ours(old, built),
+            Err(error) => [NotFound, NotADirectory, InvalidFilename].contains(&error.kind()),
         };
-        self.folder.write(name, bytes, old.is_some())?;
+        if !is_free && self.folder.is_shared_with_user(name) {
+            let reason = "shaderd did not write the file that is there; move it away, or choose another output folder";
+            return Err(io::Error::other(reason));
+        }
+        self.folder.write(name, bytes, old.is_ok())?;
         self.written += 1;
-        let Some(old) = old else { return Ok(Change::New) };
-        if self.inspector.is_none() {
-            return Ok(Change::Interface);
-        }
+        let Ok(old) = old else { return Ok(Change::New) };
+        let Some(mut inspector) = self.inspector.take() else { return Ok(Change::Interface) };
         let hash = blake3::hash(&old).to_hex();
-        match self.listed(name).filter(|listed| listed.hash == *hash) {
+        let change = match self.listed(name).filter(|listed| listed.hash == *hash) {
             Some(listed) => Ok(change::since(&hash, &listed.interface, built)),
-            None => change::since_file(old, built, self.inspector.as_deref_mut().expect("checked"))
-                .map_err(io::Error::other),
-        }
+            None => change::since_file(old, built, &mut *inspector),
+        };
+        self.inspector = Some(inspector);
+        change.map_err(io::Error::other)
     }
 
     fn listed(&mut self, name: &Path) -> Option<&Entry> {
         self.found();
-        self.own.get(name.as_os_str()).or(self.found.as_ref()?.0.get(name.as_os_str()))
+        self.own.get(name.as_os_str()).or(self.found.as_ref()?.get(name.as_os_str()))
     }
 
     /// By its own bytes, since anyone can write a manifest. That counts only for the kinds that can hold no signature.
@@ -190,9 +164,9 @@ impl Outputs {
             Emit::Spirv => old.starts_with(&0x0723_0203_u32.to_ne_bytes()) || self.listed(&built.output).is_some(),
             Emit::Assembly => {
                 let hash = blake3::hash(old).to_hex();
-                let is_leftover = self.found().1.iter().any(|left| left.file == built.output && left.hash == *hash);
-                says("; SPIR-V")
-                    && (is_leftover || self.listed(&built.output).is_some_and(|listed| listed.hash == *hash))
+                let is_listed = self.listed(&built.output).is_some_and(|listed| listed.hash == *hash)
+                    || self.leftovers.iter().any(|left| left.file == built.output && left.hash == *hash);
+                is_listed && says("; SPIR-V")
             }
             Emit::Reflection => says("\"interface_hash\""),
             _ => says(Emit::SIGNATURE),
@@ -214,12 +188,8 @@ impl Outputs {
 
     pub(crate) fn lacking_reflections(&mut self) -> BTreeSet<String> {
         self.found();
-        self.own
-            .values()
-            .map(|own| &own.reflection)
-            .filter(|key| !self.reflections.contains_key(*key))
-            .cloned()
-            .collect()
+        let keys = self.own.values().map(|own| &own.reflection);
+        keys.filter(|key| !self.reflections.contains_key(*key)).cloned().collect()
     }
 
     pub(crate) fn add_reflection(&mut self, json: &[u8]) {
@@ -228,29 +198,25 @@ impl Outputs {
 
     /// Leaves alone a file that is up to date, and makes no folder for an empty one.
     pub fn save_manifest(&mut self) {
-        self.found();
-        let Self { own, found: Some((found, leftovers)), failing, folder, .. } = self else {
-            unreachable!("just read")
-        };
+        let mut found = std::mem::take(self.found());
+        let Self { own, leftovers, failing, folder, .. } = self;
         // Hashing them once is enough, and keeps a watch's saves quick.
-        let is_there = |file: &Path, hash: &str| {
-            if self.is_saved { folder.root.join(file).exists() } else { folder.holds(file, hash) }
+        let is_there = |file: &Path, hash: &str| match self.is_saved {
+            true => folder.root.join(file).exists(),
+            false => folder.holds(file, hash),
         };
         // A failing shader's last good outputs stay listed.
         let unmade = found.extract_if(.., |name, entry| own.contains_key(name) || !is_failing(failing, entry));
         leftovers.extend(unmade.map(|(_, Entry { file, hash, .. })| Leftover { file, hash }));
         leftovers.retain(|left| !own.contains_key(left.file.as_os_str()) && is_there(&left.file, &left.hash));
         found.retain(|_, entry| is_there(&entry.file, &entry.hash));
-        if own.is_empty() && !folder.root.exists() {
-            return;
-        }
-        let outputs: BTreeMap<_, _> = own.iter().chain(&*found).collect();
+        let outputs: BTreeMap<_, _> = own.iter().chain(&found).collect();
         let text = manifest::render(&Vec::from_iter(outputs.into_values()), &mut self.reflections, leftovers);
-        let old = folder.read(MANIFEST_NAME.as_ref()).ok();
-        let saved = if old.as_ref() == Some(&text) {
-            Ok(())
-        } else {
-            folder.write(MANIFEST_NAME.as_ref(), &text, old.is_some())
+        self.found = Some(found);
+        let saved = match folder.read(MANIFEST_NAME.as_ref()) {
+            Ok(old) if old == text => Ok(()),
+            Err(_) if own.is_empty() && !folder.root.exists() => return,
+            old => folder.write(MANIFEST_NAME.as_ref(), &text, old.is_ok()),
         };
         self.is_saved = saved.is_ok();
         let error = saved.err().map(Error::file("write", &folder.root.join(MANIFEST_NAME)));

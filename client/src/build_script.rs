@@ -1,6 +1,6 @@
 use crate::{Event, Shaders};
 use serde::Deserialize;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::path::PathBuf;
 
 /// Its `Debug` is its message, so that `fn main() -> Result<(), BuildError>` reads well.
@@ -38,17 +38,15 @@ impl Shaders {
         let (mut directives, mut errors) = (String::new(), String::from_utf8_lossy(&output.stderr).into_owned());
         for line in String::from_utf8_lossy(&output.stdout).lines() {
             match Event::parse(line) {
-                Ok(Some(Event::Built(built))) => built
-                    .diagnostics
-                    .iter()
-                    .for_each(|warning| directive(&mut directives, "warning", &warning.one_line())),
+                Ok(Some(Event::Built(built))) => {
+                    directives.extend(built.diagnostics.iter().map(|warning| directive("warning", &warning.one_line())))
+                }
                 Ok(Some(Event::Failed(failed))) => {
                     errors.extend(failed.diagnostics.iter().map(|error| format!("\n{}", error.one_line())))
                 }
                 _ => {
-                    for input in serde_json::from_str::<Inputs>(line).into_iter().flat_map(|event| event.inputs) {
-                        directive(&mut directives, "rerun-if-changed", &input.to_string_lossy());
-                    }
+                    let inputs = serde_json::from_str::<Inputs>(line).into_iter().flat_map(|event| event.inputs);
+                    directives.extend(inputs.map(|input| directive("rerun-if-changed", &input.to_string_lossy())));
                 }
             }
         }
@@ -61,6 +59,6 @@ impl Shaders {
 }
 
 /// A line break in `value` would start a directive of its own.
-fn directive(text: &mut String, name: &str, value: &str) {
-    writeln!(text, "cargo::{name}={}", value.replace(['\n', '\r'], " ")).expect("a string grows");
+fn directive(name: &str, value: &str) -> String {
+    format!("cargo::{name}={}\n", value.replace(['\n', '\r'], " "))
 }

@@ -9,12 +9,14 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+pub fn open_named(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
 /// Reads a source of any kind, pipes and `-` included. It stops one byte past `limit`, which the daemon then refuses.
 pub fn read_source(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let reader: Box<dyn Read> =
-        if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::with_capacity(1 << 14);
-    reader.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
+    open_named(path)?.take(limit.saturating_add(1)).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -1,7 +1,7 @@
 //! Compile options as one table of `shaderd.toml`, or the flags, give them. Later layers win.
 
 use serde::{Deserialize, Deserializer, de::Error};
-use shaderd_protocol::model::{DebugInfo, Emit, Optimize, Options, Stage, TargetEnv, TranslationOptions};
+use shaderd_protocol::model::{DebugInfo, Emit, Options};
 use shaderd_protocol::{Flags, Recipe};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -40,29 +40,10 @@ impl fmt::Display for Scalar {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Layer {
-    pub include: Vec<PathBuf>,
-    pub defines: BTreeMap<String, Scalar>,
-    pub optimize: Option<Optimize>,
-    pub debug: Option<bool>,
-    pub stage: Option<Stage>,
-    pub entry: Option<String>,
-    pub overrides: BTreeMap<String, Scalar>,
-    pub target_env: Option<TargetEnv>,
-    pub emit: Option<Vec<Emit>>,
-    pub validate: Option<bool>,
-    pub translation: Option<TranslationOptions>,
-}
-
 /// A table with the keys of a [`Layer`] beside its own. Serde's `flatten` would lose lines and let wrong keys by.
 macro_rules! table_with_layer {
-    ($(#[$meta:meta])* $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Default, serde::Deserialize)]
-        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-        pub struct $name {
-            $($(#[$field_meta])* pub $field: $type,)*
+    ($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* $(,)? }) => {
+        $crate::layer::table_with_layer!($(#[$meta])* $name { $($field: $type),* } {
             include: Vec<std::path::PathBuf>,
             defines: std::collections::BTreeMap<String, $crate::layer::Scalar>,
             #[serde(deserialize_with = "crate::layer::by_name")]
@@ -77,30 +58,33 @@ macro_rules! table_with_layer {
             #[serde(deserialize_with = "crate::layer::emit")]
             emit: Option<Vec<shaderd_protocol::model::Emit>>,
             validate: Option<bool>,
-            translation: Option<shaderd_protocol::model::TranslationOptions>,
+            translation: Option<shaderd_protocol::model::TranslationOptions>
+        });
+    };
+    ($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* } { $($(#[$rule:meta])* $key:ident: $value:ty),* }) => {
+        $(#[$meta])*
+        #[derive(Default, serde::Deserialize)]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        pub struct $name {
+            $(pub $field: $type,)*
+            $($(#[$rule])* pub $key: $value,)*
         }
 
         impl $name {
             /// `root` is the folder that this table's paths are relative to.
             pub fn layer(&self, root: &std::path::Path) -> $crate::layer::Layer {
-                $crate::layer::Layer {
-                    include: self.include.iter().map(|folder| $crate::layer::join(root, folder)).collect(),
-                    defines: self.defines.clone(),
-                    optimize: self.optimize,
-                    debug: self.debug,
-                    stage: self.stage,
-                    entry: self.entry.clone(),
-                    overrides: self.overrides.clone(),
-                    target_env: self.target_env,
-                    emit: self.emit.clone(),
-                    validate: self.validate,
-                    translation: self.translation.clone(),
-                }
+                let include = self.include.iter().map(|folder| $crate::layer::join(root, folder)).collect();
+                $crate::layer::Layer { include, ..$crate::layer::Layer { $($key: self.$key.clone()),* } }
             }
         }
     };
 }
 pub(crate) use table_with_layer;
+
+table_with_layer!(
+    #[derive(Clone, Debug, PartialEq)]
+    Layer {}
+);
 
 /// Takes any scalar, so that `optimize = true` is told the values that there are.
 pub fn by_name<'de, D: Deserializer<'de>, T: FromStr<Err = String>>(deserializer: D) -> Result<Option<T>, D::Error> {

@@ -33,7 +33,7 @@ const KEYS: [&str; 17] = [
     "record",
 ];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub cache_dir: PathBuf,
     pub idle_exit: Duration,

@@ -70,11 +70,7 @@ impl Daemon {
 impl Sources for Daemon {
     fn find(&mut self, lookup: Lookup) -> Result<Option<SourceFile>, String> {
         let Answer::File(found) = self.ask(Report::Find(lookup)) else { unreachable!("an answer to another question") };
-        Ok(found?.map(|file| SourceFile {
-            id: file.id,
-            name: file.name,
-            text: shaderd_compiler::decode(&file.bytes).into(),
-        }))
+        Ok(found?.map(|(id, name, bytes)| SourceFile { id, name, text: shaderd_compiler::decode(&bytes).into() }))
     }
 }
 

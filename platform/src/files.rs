@@ -10,6 +10,9 @@ use std::path::Path;
 /// `read_exact_at` and `write_all_at`.
 pub use std::os::unix::fs::FileExt as Positioned;
 
+/// A path below which nothing can be made.
+pub const NOWHERE: &str = "/dev/null";
+
 /// Equal for two names of one file.
 pub type FileId = (u64, u64);
 

@@ -2,7 +2,7 @@
 
 use crate::{ByteBuf, Hash, WirePath};
 use serde::{Deserialize, Serialize};
-use shaderd_model::{Caveats, Emit, Language, Options, Severity};
+use shaderd_model::{Cause, Caveats, Emit, Language, Options, Severity};
 use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 
 /// How to compile a source. Many jobs share one.
@@ -106,6 +106,12 @@ impl JobResult {
         Self { outcome, outputs, diagnostics, inputs, absent, caveats: Caveats::default() }
     }
 
+    /// For a source that could not be used at all.
+    pub fn failed(source: &WirePath, reason: impl Into<String>) -> Self {
+        let errors = vec![Message::error(&**source, reason)];
+        Self { inputs: vec![source.clone()], ..Self::without_outputs(Outcome::Failed, errors) }
+    }
+
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(|message| message.severity == Severity::Error)
     }
@@ -131,7 +137,7 @@ pub struct Output {
 }
 
 /// A diagnostic with the caller's own paths.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     pub file: WirePath,
     pub line: Option<u32>,
@@ -144,6 +150,8 @@ pub struct Message {
     pub included_from: Vec<WirePath>,
     /// Set where only this output failed.
     pub target: Option<Emit>,
+    #[serde(default)]
+    pub cause: Cause,
 }
 
 impl Message {
@@ -154,16 +162,6 @@ impl Message {
     }
 
     pub fn error(file: impl Into<WirePath>, message: impl Into<String>) -> Self {
-        Self {
-            file: file.into(),
-            line: None,
-            column: None,
-            severity: Severity::Error,
-            message: message.into(),
-            help: None,
-            source_line: None,
-            included_from: Vec::new(),
-            target: None,
-        }
+        Self { file: file.into(), message: message.into(), ..Self::default() }
     }
 }

@@ -17,10 +17,8 @@ pub struct Subscription {
     /// The folder to watch.
     pub watch: WirePath,
     /// What relative paths are relative to. Without it they must be absolute.
-    #[serde(default)]
     pub working_dir: Option<WirePath>,
     /// Where the subscriber writes outputs, which the watch must not take for sources.
-    #[serde(default)]
     pub out: Option<WirePath>,
     #[serde(default)]
     pub flags: Flags,
@@ -50,8 +48,14 @@ impl Event {
         Self::Notice(Notice { message: message.to_string() })
     }
 
-    pub fn failed(Shader { source, variant }: Shader, diagnostics: Vec<Message>) -> Self {
-        Self::Failed(Failed { source, variant, diagnostics })
+    /// One event for each target that failed alone, or else one for the shader. Warnings go with the first.
+    pub fn failures(shader: &Shader, diagnostics: &[Message]) -> Vec<Self> {
+        let failure = |diagnostics: &[Message]| {
+            let (Shader { source, variant }, target) =
+                (shader.clone(), diagnostics.last().and_then(|last| last.target));
+            Self::Failed(Failed { source, variant, target, diagnostics: diagnostics.to_vec() })
+        };
+        diagnostics.chunk_by(|one, next| one.target.is_none() || one.target == next.target).map(failure).collect()
     }
 
     pub fn removed(Shader { source, variant }: Shader, output: impl Into<WirePath>) -> Self {
@@ -155,6 +159,9 @@ pub struct Failed {
     pub source: WirePath,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub variant: String,
+    /// Set where only this output failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Emit>,
     pub diagnostics: Vec<Message>,
 }
 

@@ -191,7 +191,9 @@ fn several_targets_come_from_one_compile_and_one_may_fail_alone() {
             .run("build --json --emit spirv,msl,hlsl,glsl,essl,wgsl")
             .exits(1)
             .says(&["cannot translate to msl"]);
-        assert_eq!(digest(&ran.named("failed")), ["failed c.rgen"]);
+        let failed = ran.named("failed");
+        assert_eq!(digest(&failed), ["failed c.rgen"; 4]);
+        assert_eq!(Vec::from_iter(failed.iter().map(|event| &event["target"])), ["msl", "hlsl", "essl", "wgsl"]);
     }
 
     assert_eq!(sandbox.counter("misses"), 3);

@@ -3,7 +3,6 @@
 mod pairing;
 
 use crate::daemon::Stages;
-use crate::error::Result;
 use crate::plan::{Pipeline, Plan, shader_name};
 use pairing::Pairing;
 use serde_json::{Value, value::RawValue};
@@ -13,12 +12,12 @@ use std::collections::HashSet;
 
 /// Gives a `failed` event for each combination that does not fit, and notices of what went unchecked.
 /// `reflection` gives that of each unit which compiled.
-pub fn check<'a>(
+pub fn check<'a, E>(
     plan: &Plan,
     pipeline: &Pipeline,
     reflection: impl Fn(usize) -> Option<&'a RawValue>,
-    mut mismatches: impl FnMut(Stages) -> Result<Vec<Message>>,
-) -> Result<Vec<Event>> {
+    mut mismatches: impl FnMut(Stages) -> Result<Vec<Message>, E>,
+) -> Result<Vec<Event>, E> {
     let reflection = |place| reflection(place).map(RawValue::get);
     let stage = |place: usize| {
         let json = plan.units[place].recipe.options.entry.as_ref().and_then(|_| reflection(place))?;
@@ -57,7 +56,7 @@ pub fn check<'a>(
             mismatch.message.insert_str(0, &title);
             mismatch.help = has_variants.then(|| help.clone());
         }
-        events.push(Event::failed(plan.units[*blamed].shader(), diagnostics));
+        events.extend(Event::failures(&plan.units[*blamed].shader(), &diagnostics));
     }
     Ok(events)
 }

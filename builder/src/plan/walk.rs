@@ -9,6 +9,7 @@ use shaderd_config::{DEFAULT_OUTPUT, Error, PROJECT_FILE, Project};
 use shaderd_protocol::model::Language;
 use std::collections::HashSet;
 use std::ffi::OsStr;
+use std::fs::FileType;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -50,15 +51,8 @@ pub fn walk(root: &Path, output: Option<&Path>, project: &Project) -> Result<Lis
         rules.extend(root.ancestors().take(depth + 1).skip(1).map(rules_in));
         rules.reverse();
     }
-    let mut walker = Walker {
-        root,
-        output,
-        project,
-        rules,
-        generated: HashSet::new(),
-        linked_folders: 0,
-        listing: Listing::default(),
-    };
+    let (generated, linked_folders, listing) = Default::default();
+    let mut walker = Walker { root, output, project, rules, generated, linked_folders, listing };
     walker.enter(Path::new(""), &[root])?;
     Ok(walker.listing)
 }
@@ -79,19 +73,14 @@ impl Walker<'_> {
         let entries = path.read_dir().and_then(|entries| {
             entries.map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)))).collect()
         });
-        let mut entries: Vec<_> = match entries {
-            Ok(entries) => entries,
-            Err(error)
-                if real_chain.len() > 1 && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
-            {
-                return Ok(());
-            }
-            Err(error) => {
-                let error = Error::new(&path, format_args!("cannot be listed: {error}"));
-                return Err(error
-                    .with_help("name a folder that you can read, or exclude this one in shaderd.toml or .gitignore"));
-            }
-        };
+        let is_gone = |error: &std::io::Error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory);
+        if real_chain.len() > 1 && entries.as_ref().is_err_and(is_gone) {
+            return Ok(());
+        }
+        let mut entries: Vec<_> = entries.map_err(|error| {
+            let help = "name a folder that you can read, or exclude this one in shaderd.toml or .gitignore";
+            Error::new(&path, format_args!("cannot be listed: {error}")).with_help(help)
+        })?;
         let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
         if has(MANIFEST_NAME) && real_chain.len() > 1 {
             self.generated.extend(Manifest::load(&path).files().map(|name| folder.join(name.0)));
@@ -112,51 +101,38 @@ impl Walker<'_> {
         Ok(())
     }
 
-    fn visit(
-        &mut self,
-        folder: &Path,
-        name: &OsStr,
-        kind: std::fs::FileType,
-        real_chain: &[&Path],
-    ) -> Result<(), Error> {
+    fn visit(&mut self, folder: &Path, name: &OsStr, mut kind: FileType, real_chain: &[&Path]) -> Result<(), Error> {
         // Editors keep their locks and swap files under names that begin with a dot.
         if name.as_encoded_bytes().starts_with(b".") {
             return Ok(());
         }
-        let real = || real_chain[real_chain.len() - 1].join(name);
-        let (kind, target) = if kind.is_symlink() {
-            self.listing.links.push(folder.join(name));
-            let Ok((found, target)) = real().canonicalize().and_then(|target| Ok((target.metadata()?, target))) else {
+        let (relative, mut target) = (folder.join(name), None);
+        let entry = || real_chain[real_chain.len() - 1].join(name);
+        if kind.is_symlink() {
+            self.listing.links.push(relative.clone());
+            let Ok((real, found)) = entry().canonicalize().and_then(|real| Ok((real, entry().metadata()?))) else {
                 return Ok(());
             };
-            (found.file_type(), Some(target))
-        } else {
-            (kind, None)
-        };
+            (kind, target) = (found.file_type(), Some(real));
+            self.linked_folders += usize::from(kind.is_dir());
+        }
+        if self.linked_folders > MAX_LINKED_FOLDERS {
+            let reason = format_args!("more than {MAX_LINKED_FOLDERS} paths here lead through links to folders");
+            return Err(Error::new(self.root, reason)
+                .with_help(format!("list links such as {} in .ignore", relative.display())));
+        }
         if kind.is_dir() {
-            self.linked_folders += usize::from(target.is_some());
-            if self.linked_folders > MAX_LINKED_FOLDERS {
-                let error = Error::new(
-                    self.root,
-                    format_args!("more than {MAX_LINKED_FOLDERS} paths here lead through links to folders"),
-                );
-                return Err(error.with_help(format!("list links such as {} in .ignore", folder.join(name).display())));
-            }
-            let real = target.unwrap_or_else(real);
+            let real = target.unwrap_or_else(entry);
             let loops = real_chain.iter().any(|entered| entered.starts_with(&real));
-            let relative = folder.join(name);
             if !loops && name != DEFAULT_OUTPUT && self.output != Some(&real) && !self.passes_over(&relative, true) {
                 self.enter(&relative, &[real_chain, &[&real]].concat())?;
             }
             return Ok(());
         }
-        let language = Language::of(Path::new(name));
-        if language != Some(Language::Binary) {
-            let relative = folder.join(name);
-            let could_be_source = language.is_some() || self.project.gives_stage(&relative);
-            if could_be_source && !self.generated.contains(&relative) && !self.passes_over(&relative, false) {
-                self.listing.files.push(relative);
-            }
+        let could_be_source =
+            Language::of(&relative).map_or_else(|| self.project.gives_stage(&relative), |it| it != Language::Binary);
+        if could_be_source && !self.generated.contains(&relative) && !self.passes_over(&relative, false) {
+            self.listing.files.push(relative);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The local store: records in an append-only log, found through a sled index.
 //!
 //! Callers only read the disk. What they put waits in a bounded queue for the writer thread, which also evicts and
-//! mends, so a slow or failing disk never holds up a request for long.
+//! repairs, so a slow or failing disk never holds up a request for long.
 
 mod compaction;
 mod disk;

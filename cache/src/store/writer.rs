@@ -77,7 +77,7 @@ impl Writer {
         !closed
     }
 
-    /// Runs `work` on an open disk, and after a failure arranges for the next attempt to mend it.
+    /// Runs `work` on an open disk, and after a failure arranges for the next attempt to repair it.
     pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> io::Result<T>) -> io::Result<T> {
         if self.retry_at.is_some_and(|due| Instant::now() < due) {
             return Err(self.shared.unavailable());

@@ -1,8 +1,9 @@
 //! The command line, and its help.
 
 use super::diagnostics::Format;
-use super::flags::CompileFlags;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use super::flags::{CompileFlags, one_of};
+use clap::{Args, Parser, Subcommand};
+use shaderd_protocol::model::Language;
 use std::path::PathBuf;
 
 const AFTER_HELP: &str = "\
@@ -137,14 +138,6 @@ pub struct Warm {
     pub flags: CompileFlags,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum SourceLanguage {
-    Glsl,
-    Wgsl,
-    Spvasm,
-    Spirv,
-}
-
 #[derive(Args)]
 pub struct Compile {
     /// The source, or - for standard input
@@ -168,8 +161,8 @@ pub struct Reading {
     #[arg(long, value_name = "NAME")]
     pub variant: Option<String>,
     /// The source's language, where its name does not say
-    #[arg(long)]
-    pub language: Option<SourceLanguage>,
+    #[arg(long, value_parser = one_of(Language::ALL, Language::name))]
+    pub language: Option<Language>,
     #[command(flatten)]
     pub flags: CompileFlags,
 }

@@ -5,7 +5,7 @@ use super::arguments::{Build, Warm};
 use serde_json::json;
 use shaderd_builder::{Finished, Outputs, Plan, Result, build, shader_name};
 use shaderd_config::Project;
-use shaderd_protocol::watch::{Event, Summary};
+use shaderd_protocol::watch::Event;
 use shaderd_protocol::{Request, WirePath};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -35,7 +35,6 @@ impl App {
                 .notice(&format!("found no shader below {folder}; `build --dry-run` lists what was passed over"))?;
         }
         let success = summary.failed == 0;
-        let summary = Summary { out: Some((&plan.output_dir).into()), ..summary };
         self.report.summary(summary, format_args!("; {} written to {}", outputs.written, plan.output_dir.display()))?;
         trouble.map_or(Ok(success), Err)
     }
@@ -51,7 +50,7 @@ impl App {
             self.spec(&arguments.folder.or_else(beside_commands).unwrap_or(".".into()), None, arguments.flags)?;
         let mut plan = match arguments.commands {
             Some(_) if spec.flags.any_given() => {
-                return Err("recorded commands carry their own flags; leave the compile flags out".to_owned().into());
+                return Err("recorded commands carry their own flags; leave the compile flags out".into());
             }
             Some(file) => Plan::for_jobs(crate::dropin::recorded_jobs(&file, &spec.path, &self.client.settings)?),
             None => Plan::for_folder(&spec)?,
@@ -133,21 +132,16 @@ impl App {
                     self.report.result(&json!({ "event": "passed_over", "source": found.source }), text)?;
                     continue;
                 }
-                let outputs: Vec<_> = unit
-                    .emit
-                    .iter()
-                    .map(|&kind| plan.output_dir.join(unit.output_name(kind, None)).display().to_string())
-                    .collect();
+                let path = |&kind| plan.output_dir.join(unit.output_name(kind, None)).display().to_string();
+                let outputs: Vec<_> = unit.emit.iter().map(path).collect();
                 let options = &unit.recipe.options;
                 let json = json!({
                     "event": "job", "source": found.source, "variant": unit.variant.name, "outputs": outputs, "cached": found.cached,
                     "defines": options.defines, "entry": options.entry, "overrides": options.overrides,
                 });
                 let state = if found.cached { " (cached)" } else { "" };
-                self.report.result(
-                    &json,
-                    format_args!("{} -> {}{state}", shader_name(&found.source, &unit.variant.name), outputs.join(", ")),
-                )?;
+                let name = shader_name(&found.source, &found.variant);
+                self.report.result(&json, format_args!("{name} -> {}{state}", outputs.join(", ")))?;
                 count += 1;
             }
         }

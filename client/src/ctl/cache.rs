@@ -3,7 +3,7 @@
 use super::app::App;
 use super::arguments::CacheVerb;
 use super::status::size;
-use crate::files::{is_standard_stream, write_named_with};
+use crate::files::{is_standard_stream, open_named, write_named_with};
 use crate::socket::unexpected_reply;
 use shaderd_builder::{Delivery, Error, Plan, Result};
 use shaderd_protocol::{CHUNK_BYTES, CacheReport, CacheRequest, Job, Reply, Request};
@@ -17,7 +17,7 @@ impl App {
                 let spec = self.spec(project.as_deref().unwrap_or(Path::new("")), None, *flags)?;
                 if project.is_none() && spec.flags.any_given() {
                     let reason = "compile flags select the entries of one project; name it with --project";
-                    return Err(reason.to_owned().into());
+                    return Err(reason.into());
                 }
                 let plan = project.map(|_| Plan::for_folder(&spec)).transpose()?;
                 let jobs =
@@ -36,14 +36,8 @@ impl App {
         let damaged =
             if report.damaged > 0 { format!(", {} damaged and removed", report.damaged) } else { String::new() };
         let note = report.note.as_ref().map(|note| format!("\n{note}")).unwrap_or_default();
-        self.report.result(
-            &report,
-            format_args!(
-                "{} entries {done}{damaged}; the cache takes {}{note}",
-                report.entries,
-                size(report.cache_bytes)
-            ),
-        )
+        let (entries, size) = (report.entries, size(report.cache_bytes));
+        self.report.result(&report, format_args!("{entries} entries {done}{damaged}; the cache takes {size}{note}"))
     }
 
     fn upkeep(&mut self, request: CacheRequest) -> Result<CacheReport> {
@@ -59,9 +53,7 @@ impl App {
                 connection.send(&request)?;
                 loop {
                     match connection.receive()? {
-                        Reply::Chunk(bytes) => {
-                            file.write_all(&bytes).map_err(|error| error.to_string()).map_err(Error::Other)?
-                        }
+                        Reply::Chunk(bytes) => file.write_all(&bytes).map_err(ours)?,
                         other => return Ok(cache_report(other)?),
                     }
                     has_begun = true;
@@ -73,10 +65,7 @@ impl App {
     }
 
     fn import(&mut self, path: &Path) -> Result<CacheReport> {
-        let mut file: Box<dyn Read> = match is_standard_stream(path) {
-            true => Box::new(io::stdin()),
-            false => Box::new(std::fs::File::open(path).map_err(Error::file("read", path))?),
-        };
+        let mut file = open_named(path).map_err(Error::file("read", path))?;
         let mut has_begun = false;
         let imported = self.client.exchange(true, |connection| {
             not_twice(has_begun)?;
@@ -86,11 +75,7 @@ impl App {
             has_begun = true;
             loop {
                 let mut chunk = Vec::new();
-                let length = file
-                    .by_ref()
-                    .take(CHUNK_BYTES as u64)
-                    .read_to_end(&mut chunk)
-                    .map_err(|error| Error::Other(error.to_string()))?;
+                let length = file.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map_err(ours)?;
                 connection.send(&Request::Chunk(chunk.into()))?;
                 if length == 0 {
                     return Ok(cache_report(connection.receive()?)?);
@@ -101,8 +86,13 @@ impl App {
     }
 }
 
+/// The user's file failed, and not the connection.
+fn ours(error: io::Error) -> Error {
+    error.to_string().into()
+}
+
 fn not_twice(has_begun: bool) -> Result<()> {
-    if has_begun { Err("the daemon ended part of the way through; try again".to_owned().into()) } else { Ok(()) }
+    if has_begun { Err("the daemon ended part of the way through; try again".into()) } else { Ok(()) }
 }
 
 fn cache_report(reply: Reply) -> Result<CacheReport> {

@@ -1,14 +1,14 @@
 //! `shaderctl compile`.
 
 use super::app::{App, Success};
-use super::arguments::{Compile, Reading, SourceLanguage};
+use super::arguments::{Compile, Reading};
 use super::diagnostics::Format;
 use crate::depfile;
 use crate::files::{is_standard_stream, read_source, write_named};
 use shaderd_builder::{Daemon, Error, Result, Unit, change, single_unit};
 use shaderd_config::Project;
 use shaderd_platform::files::{file_id, read_regular};
-use shaderd_protocol::model::{Emit, Language};
+use shaderd_protocol::model::Emit;
 use shaderd_protocol::watch::{Event, Summary};
 use shaderd_protocol::{Job, JobResult};
 use std::path::{Path, PathBuf};
@@ -21,29 +21,18 @@ impl App {
         spec.flags.emit.extend(emit);
         let content = read_source(file, spec.settings.limits.source_bytes).map_err(Error::file("read", file))?;
         let mut unit = single_unit(&spec, reading.variant.as_deref())?;
-        unit.language = match (reading.language, unit.language) {
-            (Some(SourceLanguage::Glsl), Language::Glsl(stage)) => Language::Glsl(stage),
-            (Some(SourceLanguage::Glsl), _) => Language::Glsl(None),
-            (Some(SourceLanguage::Wgsl), _) => Language::Wgsl,
-            (Some(SourceLanguage::Spvasm), _) => Language::Assembly,
-            (Some(SourceLanguage::Spirv), _) => Language::Binary,
-            (None, by_name) => by_name,
-        };
+        // Where the two agree, the file's name may say more, such as a stage.
+        unit.language = reading.language.filter(|named| named.name() != unit.language.name()).unwrap_or(unit.language);
         let job = Job { content: Some(content.into()), skip_libraries: false, ..unit.job(Path::new(".")) };
         Ok((unit, job))
     }
 
     pub(super) fn compile(&mut self, arguments: Compile) -> Result<Success> {
         let kind_by_name = Emit::ALL.iter().copied().find(|kind| has_extension_of(&arguments.output, *kind));
-        let (unit, job) = self.single_job(
-            &arguments.file,
-            &arguments.reading,
-            kind_by_name.filter(|_| arguments.reading.flags.emit.is_empty()),
-        )?;
+        let emit = kind_by_name.filter(|_| arguments.reading.flags.emit.is_empty());
+        let (unit, job) = self.single_job(&arguments.file, &arguments.reading, emit)?;
         if is_standard_stream(&arguments.output) && self.report.format != Format::Human {
-            return Err("standard output cannot carry both the shader and a report; name a file with -o"
-                .to_owned()
-                .into());
+            return Err("standard output cannot carry both the shader and a report; name a file with -o".into());
         }
         let mut result = self.client.compile(Job { list_inputs: true, ..job })?;
         result.inputs.retain(|input| !is_standard_stream(&arguments.file) || **input != unit.source);
@@ -55,7 +44,7 @@ impl App {
         let mut summary = Summary::default();
         summary.count(&result);
         if summary.failed > 0 {
-            self.report.event(&Event::failed(unit.shader(), result.diagnostics))?;
+            self.report.failures(&unit.shader(), &result.diagnostics)?;
         }
         let success = summary.failed == 0;
         if self.report.is_json() { self.report.summary(summary, "") } else { self.report.caveats(&summary) }?;
@@ -68,19 +57,13 @@ impl App {
         if to_stdout && !is_alone {
             return Err(
                 "standard output cannot carry several outputs; name a file with -o, or pick one with --emit or --entry"
-                    .to_owned()
                     .into(),
             );
         }
         // `sky.spv` with `--emit spirv,msl` gives `sky.spv` and `sky.metal`. A C header's array is named after the file.
         let has_own_extension = unit.emit.iter().any(|kind| has_extension_of(named, *kind));
-        let stem = if to_stdout {
-            unit.source.clone()
-        } else if has_own_extension {
-            named.with_extension("")
-        } else {
-            named.clone()
-        };
+        let stem = if has_own_extension { named.with_extension("") } else { named.clone() };
+        let stem = if to_stdout { &unit.source } else { &stem };
         let source = arguments.embed_as.clone().filter(|_| is_alone);
         let source = source.unwrap_or_else(|| stem.file_name().unwrap_or_default().into());
         let files = Unit { source, variant: Default::default(), ..unit.clone() }.built(result);

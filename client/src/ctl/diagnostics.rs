@@ -14,17 +14,13 @@ pub enum Format {
 }
 
 pub fn fatal(error: &Error, format: Format) {
-    match error {
-        Error::Config(error) => {
-            anstream::eprintln!("{}", render(&error.0));
-            if format == Format::Github {
-                println!("{}", github_annotation(&error.0));
-            }
-        }
-        other => anstream::eprintln!(
-            "{}",
-            Renderer::styled().render(&[Group::with_title(Level::ERROR.primary_title(other.to_string()))])
-        ),
+    let Error::Config(error) = error else {
+        let title = Group::with_title(Level::ERROR.primary_title(error.to_string()));
+        return anstream::eprintln!("{}", Renderer::styled().render(&[title]));
+    };
+    anstream::eprintln!("{}", render(&error.0));
+    if format == Format::Github {
+        println!("{}", github_annotation(&error.0));
     }
 }
 

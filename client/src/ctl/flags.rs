@@ -45,11 +45,9 @@ impl TryFrom<CompileFlags> for Flags {
 
     fn try_from(flags: CompileFlags) -> Result<Self, String> {
         let mut checked = TranslationOptions::default();
-        flags
-            .translation
-            .0
-            .iter()
-            .try_for_each(|(name, value)| checked.set(name, value).map_err(|reason| format!("--{name}: {reason}")))?;
+        for (name, value) in &flags.translation.0 {
+            checked.set(name, value).map_err(|reason| format!("--{name}: {reason}"))?;
+        }
         Ok(Self {
             defines: flags.defines.into_iter().collect(),
             include: flags.include.into_iter().map(Into::into).collect(),
@@ -104,7 +102,7 @@ pub fn with_joined_levels(arguments: std::env::ArgsOs) -> impl Iterator<Item = s
     })
 }
 
-fn one_of<T: Copy + Send + Sync + 'static>(
+pub fn one_of<T: Copy + Send + Sync + 'static>(
     all: &'static [T],
     name: fn(T) -> &'static str,
 ) -> impl TypedValueParser<Value = T> {

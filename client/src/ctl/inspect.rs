@@ -7,7 +7,7 @@ use crate::socket::unexpected_reply;
 use anstyle::{AnsiColor, Style};
 use shaderd_builder::{Daemon, Result};
 use shaderd_protocol::model::{Emit, Language, Optimize};
-use shaderd_protocol::watch::{Event, Shader};
+use shaderd_protocol::watch::Shader;
 use shaderd_protocol::{ByteBuf, Change, Flags, Job, Reply, Request};
 use std::fmt::Write as _;
 use std::io::Write;
@@ -34,7 +34,7 @@ impl App {
         let (shader, kind) = (Shader::new(&*job.source, &job.variant), job.want[0]);
         let result = self.client.compile(job)?;
         if result.has_errors() {
-            self.report.event(&Event::failed(shader, result.diagnostics))?;
+            self.report.failures(&shader, &result.diagnostics)?;
             return Ok(None);
         }
         if !self.report.is_json() {
@@ -44,20 +44,16 @@ impl App {
     }
 
     pub(super) fn reflect(&mut self, arguments: Inspect) -> Result<Success> {
-        let Some(json) = self.inspect(self.inspection_job(&arguments.file, &arguments.reading, Emit::Reflection)?)?
-        else {
-            return Ok(false);
-        };
+        let job = self.inspection_job(&arguments.file, &arguments.reading, Emit::Reflection)?;
+        let Some(json) = self.inspect(job)? else { return Ok(false) };
         let value: serde_json::Value = serde_json::from_slice(&json).map_err(|_| unexpected_reply())?;
         self.report.result(&value, format_args!("{value:#}"))?;
         Ok(true)
     }
 
     pub(super) fn disassemble(&mut self, arguments: Inspect) -> Result<Success> {
-        let Some(text) = self.inspect(self.inspection_job(&arguments.file, &arguments.reading, Emit::Assembly)?)?
-        else {
-            return Ok(false);
-        };
+        let job = self.inspection_job(&arguments.file, &arguments.reading, Emit::Assembly)?;
+        let Some(text) = self.inspect(job)? else { return Ok(false) };
         if self.report.is_json() {
             self.report.json(&serde_json::json!({ "assembly": String::from_utf8_lossy(&text) }))?;
         } else if !self.report.has_colour {

@@ -5,7 +5,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use shaderd_builder::{Result, shader_name};
-use shaderd_protocol::watch::{Event, Failed, Summary};
+use shaderd_protocol::watch::{Event, Failed, Shader, Summary};
 use shaderd_protocol::{Message, WirePath};
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -106,6 +106,10 @@ impl Reporter {
     pub fn forget_diagnostics(&mut self) {
         self.shown.clear();
         self.failures_named = 0;
+    }
+
+    pub fn failures(&mut self, shader: &Shader, diagnostics: &[Message]) -> Result<()> {
+        Event::failures(shader, diagnostics).iter().try_for_each(|event| self.event(event))
     }
 
     fn failed(&mut self, failed: &Failed) -> Result<()> {

@@ -85,10 +85,7 @@ fn unit_text(path: &Path) -> Result<String> {
 }
 
 fn systemctl(arguments: &[&str]) -> std::result::Result<(), String> {
-    let output = Command::new("systemctl")
-        .arg("--user")
-        .args(arguments)
-        .output()
-        .map_err(|error| format!("systemctl: {error}"))?;
+    let output = Command::new("systemctl").arg("--user").args(arguments).output();
+    let output = output.map_err(|error| format!("systemctl: {error}"))?;
     if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()) }
 }

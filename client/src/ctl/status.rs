@@ -4,7 +4,7 @@ use super::app::App;
 use crate::socket::unexpected_reply;
 use bytesize::ByteSize;
 use shaderd_builder::Result;
-use shaderd_protocol::{Reply, Request, Status};
+use shaderd_protocol::{Counters, Reply, Request, Status};
 
 impl App {
     pub(super) fn status(&mut self) -> Result<()> {
@@ -19,63 +19,32 @@ pub fn size(bytes: u64) -> impl std::fmt::Display {
 }
 
 fn describe(status: &Status) -> Vec<(&'static str, String)> {
-    let counters = &status.counters;
-    let socket = status
-        .socket
-        .as_ref()
-        .map_or("none: no daemon can run, so each call starts a one-off child".to_owned(), |path| {
-            path.display().to_string()
-        });
-    let flags = if status.fast_cxx_flags {
-        "fast C++ flags in effect"
-    } else {
-        "built without the fast C++ flags: -O is two to three times slower (see the README)"
+    let Status { version, pid, uptime_seconds, workers, active_jobs, counters, .. } = status;
+    let Counters {
+        hits_inputs, hits_tokens, hits_unoptimized, misses, failed, crashes, unchecked, unoptimized, ..
+    } = counters;
+    let no_socket = "none: no daemon can run, so each call starts a one-off child";
+    let flags = match status.fast_cxx_flags {
+        true => "fast C++ flags in effect",
+        false => "built without the fast C++ flags: -O is two to three times slower (see the README)",
     };
+    let [used, cap] = [status.cache_bytes, status.cache_limit_bytes].map(size);
     let mut rows = vec![
-        ("daemon", format!("shaderd {}, pid {}, up {} s", status.version, status.pid, status.uptime_seconds)),
-        ("socket", socket),
+        ("daemon", format!("shaderd {version}, pid {pid}, up {uptime_seconds} s")),
+        ("socket", status.socket.as_ref().map_or(no_socket.to_owned(), |path| path.display().to_string())),
         ("compiler", format!("{}, {flags}", status.compiler)),
         ("optimiser", status.optimizer.clone()),
-        (
-            "workers",
-            format!("{} of {} started, {} jobs active", status.worker_pids.len(), status.workers, status.active_jobs),
-        ),
+        ("workers", format!("{} of {workers} started, {active_jobs} jobs active", status.worker_pids.len())),
         ("projects", status.projects.to_string()),
-        (
-            "cache",
-            format!(
-                "{} of {} in {}",
-                size(status.cache_bytes),
-                size(status.cache_limit_bytes),
-                status.cache_dir.display()
-            ),
-        ),
+        ("cache", format!("{used} of {cap} in {}", status.cache_dir.display())),
     ];
     rows.extend(status.cache_problem.clone().map(|problem| ("problem", problem)));
     rows.extend([
-        (
-            "hits",
-            format!(
-                "{} on inputs, {} on tokens, {} on unoptimised SPIR-V",
-                counters.hits_inputs, counters.hits_tokens, counters.hits_unoptimized
-            ),
-        ),
-        (
-            "misses",
-            format!(
-                "{} compiled, {} failed, {} of them by a crash or a limit",
-                counters.misses, counters.failed, counters.crashes
-            ),
-        ),
+        ("hits", format!("{hits_inputs} on inputs, {hits_tokens} on tokens, {hits_unoptimized} on unoptimised SPIR-V")),
+        ("misses", format!("{misses} compiled, {failed} failed, {crashes} of them by a crash or a limit")),
         ("time saved", format!("about {:.1} s of compiling", status.seconds_saved)),
         ("handed over", format!("{} calls, to the real glslc or glslang", counters.handed_over)),
-        (
-            "too new",
-            format!(
-                "{} unchecked, {} unoptimised, for want of a newer SPIRV-Tools",
-                counters.unchecked, counters.unoptimized
-            ),
-        ),
+        ("too new", format!("{unchecked} unchecked, {unoptimized} unoptimised, for want of a newer SPIRV-Tools")),
     ]);
     if let Some(remote) = &status.remote {
         let access = if remote.writable { "read and write" } else { "read-only" };

@@ -16,7 +16,7 @@ use crate::socket::Client;
 use arguments::Refusal;
 use serde::{Deserialize, Serialize};
 use shaderd_builder::Result;
-use shaderd_protocol::model::glsl_advice;
+use shaderd_protocol::model::Cause;
 use shaderd_protocol::{ByteBuf, Job, Message};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -136,7 +136,7 @@ fn hex_lines(module: &[u8], per_line: usize) -> Vec<String> {
 
 /// The next step, for a failure that the real compiler does not have.
 fn own_help(diagnostic: &Message) -> Option<&str> {
-    diagnostic.help.as_deref().filter(|_| glsl_advice(&diagnostic.message).is_none())
+    diagnostic.help.as_deref().filter(|_| diagnostic.cause == Cause::Other)
 }
 
 #[cfg(test)]

@@ -19,11 +19,7 @@ pub enum Break {
 
 impl From<io::Error> for Break {
     fn from(error: io::Error) -> Self {
-        if error.kind() == io::ErrorKind::FileTooLarge {
-            Self::Failed(error.to_string().into())
-        } else {
-            Self::Lost(error)
-        }
+        if error.kind() == ErrorKind::FileTooLarge { Self::Failed(error.to_string().into()) } else { Self::Lost(error) }
     }
 }
 
@@ -48,16 +44,9 @@ pub struct Connection {
 
 impl Connection {
     pub(super) fn new(socket: Stream, awaits_end: bool) -> Self {
-        Self {
-            input: BufReader::with_capacity(1 << 15, socket),
-            unsent: GREETING.to_vec(),
-            has_greeted: false,
-            max_message: 0,
-            awaits_end,
-            notices: Vec::new(),
-            was_answered: false,
-            is_other_version: false,
-        }
+        let (input, unsent) = (BufReader::with_capacity(1 << 15, socket), GREETING.to_vec());
+        let (has_greeted, max_message, notices, was_answered, is_other_version) = Default::default();
+        Self { input, unsent, has_greeted, max_message, awaits_end, notices, was_answered, is_other_version }
     }
 
     pub(super) fn begin(&mut self, context: Context) {

@@ -1,9 +1,26 @@
 use crate::{Emit, FileId};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What a caller may decide by, since a message's words are for people.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// In glslang's own words, to which the real compilers add no help.
+    Glslang,
+    GlslangLinker,
+    StagePragma,
+    UnknownStage,
+    /// The source is sound, and could be a library.
+    NoEntryPoint,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
+    #[default]
     Error,
     Warning,
     Note,
@@ -28,13 +45,22 @@ pub struct Diagnostic {
     pub message: String,
     /// The next step for the user.
     pub help: Option<String>,
+    pub cause: Cause,
 }
 
 impl Diagnostic {
     /// An error about the main file as a whole.
     pub fn error(message: impl Into<String>) -> Self {
         let origin = Origin::File(FileId::MAIN);
-        Self { severity: Severity::Error, origin, line: None, column: None, message: message.into(), help: None }
+        Self {
+            severity: Severity::Error,
+            origin,
+            line: None,
+            column: None,
+            message: message.into(),
+            help: None,
+            cause: Cause::Other,
+        }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
@@ -54,23 +80,4 @@ pub struct Refusal {
 pub struct Caveats {
     pub unchecked: bool,
     pub unoptimized: bool,
-}
-
-/// The next step, for messages that hold these words.
-const ADVICE: [(&str, &str); 4] = [
-    ("Cannot find or open include file", "check the name, or add its folder with -I"),
-    (
-        "for current targeted SPIR-V version",
-        "pass --target-env=vulkan1.2 or later, or set `target-env` in shaderd.toml",
-    ),
-    ("SPIR-V require version", "begin the shader with `#version 450`; a header cannot be compiled by itself"),
-    (
-        "Missing entry point",
-        "add `void main()`, or check the entry point's name; a header cannot be compiled by itself",
-    ),
-];
-
-/// What we add to one of glslang's messages. The drop-ins leave it out, to keep the real compilers' words.
-pub fn glsl_advice(message: &str) -> Option<&'static str> {
-    ADVICE.iter().find(|(sign, _)| message.contains(sign)).map(|(_, advice)| *advice)
 }

@@ -17,6 +17,18 @@ pub enum Language {
 }
 
 impl Language {
+    pub const ALL: &[Self] = &[Self::Glsl(None), Self::Wgsl, Self::Assembly, Self::Binary];
+
+    /// As `--language` takes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Glsl(_) => "glsl",
+            Self::Wgsl => "wgsl",
+            Self::Assembly => "spvasm",
+            Self::Binary => "spirv",
+        }
+    }
+
     /// By the file's name.
     pub fn of(path: &Path) -> Option<Self> {
         let stage_of = |path: &Path| Stage::from_extension(path.extension()?.to_str()?);

@@ -15,7 +15,7 @@ mod stage;
 mod translation;
 
 pub use change::{Change, Diff};
-pub use diagnostic::{Caveats, Diagnostic, Origin, Refusal, Severity, glsl_advice};
+pub use diagnostic::{Cause, Caveats, Diagnostic, Origin, Refusal, Severity};
 pub use glsl::{
     BindingBase, GLSLANG_VERSION, GlslOptions, GlslProfile, GlslVersion, PreambleLine, ResourceClass,
     SPIRV_TOOLS_VERSION, Toolchain,
@@ -25,7 +25,7 @@ pub use limits::RESOURCE_LIMITS;
 pub use options::{DebugInfo, Emit, Optimize, Options, TargetEnv, Version};
 pub use slots::{SlotKey, SlotOverride, SlotOverrides, SlotPacking};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
-pub use stage::{NO_ENTRY_POINT, Stage, UNKNOWN_STAGE};
+pub use stage::Stage;
 pub use translation::{
     DesktopGlslVersion, EsslVersion, GlslDialect, HlslVersion, MslPlatform, MslVersion, TranslationOptions,
 };

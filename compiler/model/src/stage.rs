@@ -1,11 +1,6 @@
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
 
-/// The error for GLSL whose stage nothing names. The drop-ins reword it.
-pub const UNKNOWN_STAGE: &str = "the shader stage is unknown";
-/// The error for WGSL that is sound, but only a library. A watch passes over it.
-pub const NO_ENTRY_POINT: &str = "this shader has no entry point";
-
 /// In the order of glslang's `EShLanguage`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -25,7 +25,7 @@ pub use repair::ir::walk;
 use declarations::STAGES;
 use frontend::Analysis;
 use problem::Problem;
-use shaderd_model::{DebugInfo, Diagnostic, Emit, NO_ENTRY_POINT, Options, Severity, SourceFile, Sources};
+use shaderd_model::{Cause, DebugInfo, Diagnostic, Emit, Options, Severity, SourceFile, Sources};
 use shaderd_spirv::Editor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use text::Text;
@@ -126,13 +126,13 @@ impl Linked {
         let violations = self.violations(&self.text, text, &analysis);
         let Analysis { mut module, info, .. } = analysis;
         if module.entry_points.is_empty() {
-            let is_blank = self.files[0].text.trim().is_empty();
-            return Err(Problem::new(if is_blank {
-                "the file is empty, and so has no entry point"
-            } else {
-                NO_ENTRY_POINT
-            })
-            .with_help("mark a function `@vertex`, `@fragment` or `@compute`, or import this file from one that has"));
+            let problem = match self.files[0].text.trim().is_empty() {
+                true => Problem::new("the file is empty, and so has no entry point"),
+                false => Problem { cause: Cause::NoEntryPoint, ..Problem::new("this shader has no entry point") },
+            };
+            return Err(problem.with_help(
+                "mark a function `@vertex`, `@fragment` or `@compute`, or import this file from one that has",
+            ));
         }
         let names = if self.has_linker_names { wesl::Names::of(self.text.as_str()) } else { wesl::Names::default() };
         names.restore_in_module(&mut module);

@@ -2,7 +2,7 @@
 
 use crate::text::{Place, Text};
 use naga::{Span, front::wgsl::ParseError};
-use shaderd_model::{Diagnostic, Origin, Severity, SourceFile};
+use shaderd_model::{Cause, Diagnostic, Origin, Severity, SourceFile};
 
 /// An error in a [`Text`].
 #[derive(Clone, Debug)]
@@ -10,13 +10,14 @@ pub struct Problem {
     pub message: String,
     pub span: Span,
     pub help: Option<String>,
+    pub cause: Cause,
     /// Other places that explain it.
     pub notes: Vec<(Span, String)>,
 }
 
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: Span::UNDEFINED, help: None, notes: Vec::new() }
+        Self { message: message.into(), span: Span::UNDEFINED, help: None, cause: Cause::Other, notes: Vec::new() }
     }
 
     /// For what may be sound WGSL that we cannot compile.
@@ -62,7 +63,7 @@ impl Problem {
             Some(range) => error_at(text.origin(range.start), files, message),
             None => Diagnostic::error(message),
         };
-        let error = Diagnostic { help: self.help, ..located(self.span, self.message) };
+        let error = Diagnostic { help: self.help, cause: self.cause, ..located(self.span, self.message) };
         let notes =
             self.notes.into_iter().map(|(span, note)| Diagnostic { severity: Severity::Note, ..located(span, note) });
         std::iter::once(error).chain(notes).collect()

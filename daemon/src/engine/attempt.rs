@@ -50,15 +50,8 @@ impl Attempt {
             Some(bytes) => scope.check_size(bytes.len() as u64).map(|()| Some(Content::new(bytes.into_vec()))),
             None => scope.read_source(&job.recipe.locate(&job.source)),
         };
-        let content = reading.and_then(|content| content.ok_or_else(|| "There is no such file.".to_owned())).map_err(
-            |reason| {
-                let inputs = if job.list_inputs { vec![job.source.clone()] } else { Vec::new() };
-                Box::new(JobResult {
-                    inputs,
-                    ..JobResult::without_outputs(Outcome::Failed, vec![Message::error(&*job.source, reason)])
-                })
-            },
-        )?;
+        let content = reading.and_then(|content| content.ok_or_else(|| "There is no such file.".to_owned()));
+        let content = content.map_err(|reason| JobResult::failed(&job.source, reason))?;
         let key = records::inputs_key(&job, &content.hash);
         let inputs = Inputs::new(job.source.0.clone(), content, scope.clone(), job.recipe.clone());
         Ok(Self { job, scope, inputs, key })
@@ -155,13 +148,8 @@ impl Attempt {
                 || (self.job.want.contains(&file.kind)
                     && (file.entry.is_some() || !self.job.have.contains(&(file.kind, hash))));
             sent_any |= wanted;
-            Some(Output {
-                kind: file.kind,
-                entry: file.entry.clone(),
-                hash,
-                interface: file.interface.into(),
-                bytes: fetch(index, wanted)?.map(Into::into),
-            })
+            let (entry, bytes) = (file.entry.clone(), fetch(index, wanted)?.map(Into::into));
+            Some(Output { kind: file.kind, entry, hash, interface: file.interface.into(), bytes })
         });
         outputs.collect()
     }
@@ -175,22 +163,14 @@ impl Attempt {
     ) -> JobResult {
         let mut result = self.result(outcome, diagnostics);
         for Refusal { target, diagnostic } in &product.refusals {
-            let messages = diagnostics::resolve(
-                std::slice::from_ref(diagnostic),
-                &self.inputs.files,
-                &self.job.recipe,
-                &self.scope,
-            );
+            let messages = diagnostics::resolve(std::slice::from_ref(diagnostic), &self.inputs);
             result.diagnostics.extend(messages.into_iter().map(|message| Message { target: Some(*target), ..message }));
         }
         JobResult { outputs, caveats: product.caveats, ..result }
     }
 
     pub fn result(&self, outcome: Outcome, diagnostics: &[Diagnostic]) -> JobResult {
-        let mut result = JobResult::without_outputs(
-            outcome,
-            diagnostics::resolve(diagnostics, &self.inputs.files, &self.job.recipe, &self.scope),
-        );
+        let mut result = JobResult::without_outputs(outcome, diagnostics::resolve(diagnostics, &self.inputs));
         if self.job.list_inputs {
             result.inputs = self.inputs.files.iter().map(|file| (&file.path).into()).collect();
             result.absent = self.inputs.absent.iter().map(Into::into).collect();

@@ -23,9 +23,9 @@ impl Attempt {
     }
 
     fn history_key(&self) -> Key {
-        let source = self.absolute(&self.job.source);
+        let source = self.absolute(&self.job.source).into_os_string();
         KeyBuilder::new("shaderd history v1")
-            .field(source.as_os_str().as_encoded_bytes())
+            .field(source.as_encoded_bytes())
             .field(self.job.variant.as_bytes())
             .finish()
     }

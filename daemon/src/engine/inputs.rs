@@ -46,23 +46,15 @@ pub struct Inputs {
     ids: HashMap<OsString, FileId>,
     /// One copy of a header, in however many ways its path is spelled.
     contents: HashMap<Hash, Arc<Content>>,
-    scope: Arc<Scope>,
-    recipe: Arc<Recipe>,
+    pub scope: Arc<Scope>,
+    pub recipe: Arc<Recipe>,
 }
 
 impl Inputs {
     pub fn new(path: PathBuf, content: Arc<Content>, scope: Arc<Scope>, recipe: Arc<Recipe>) -> Self {
         let files = vec![Input { path, content, includer: None }];
-        Self {
-            files,
-            observations: Vec::new(),
-            absent: BTreeSet::new(),
-            repeatable: true,
-            ids: HashMap::new(),
-            contents: HashMap::new(),
-            scope,
-            recipe,
-        }
+        let (observations, absent, ids, contents) = Default::default();
+        Self { files, observations, absent, repeatable: true, ids, contents, scope, recipe }
     }
 
     pub fn main(&self) -> &Input {

@@ -5,7 +5,7 @@ use super::flights::Flight;
 use super::records::{self, Product, Record, UsedTools};
 use super::scope::Purpose;
 use crate::log;
-use crate::pool::wire::{Answer, FoundFile, Order, Report};
+use crate::pool::wire::{Answer, Order, Report};
 use crate::pool::{Delivery, Fault, Priority, Work, Worker};
 use shaderd_cache::Key;
 use shaderd_compiler::{Checkpoint, Compilation, Dialect, Request};
@@ -48,14 +48,8 @@ struct Progress {
 
 impl Task {
     pub fn new(attempt: Attempt, ticket: Ticket) -> Self {
-        Self {
-            dialect: attempt.dialect(),
-            attempt,
-            ticket,
-            waited_at: Vec::new(),
-            crashed_targets: Vec::new(),
-            lost_workers: 0,
-        }
+        let (dialect, (waited_at, crashed_targets)) = (attempt.dialect(), Default::default());
+        Self { attempt, dialect, ticket, waited_at, crashed_targets, lost_workers: 0 }
     }
 
     fn converse(&mut self, worker: &mut Worker, progress: &mut Progress) -> Result<Compilation, Fault> {
@@ -77,11 +71,8 @@ impl Task {
                 Report::Find(lookup) => {
                     let inputs = &mut self.attempt.inputs;
                     let found = inputs.find(&lookup);
-                    let file = |id: FileId| FoundFile {
-                        id,
-                        name: inputs.name(id),
-                        bytes: inputs.files[id.index()].content.bytes.clone(),
-                    };
+                    let file =
+                        |id: FileId| (id, inputs.name(id), inputs.files[id.index()].content.bytes.clone().into());
                     Answer::File(found.map(|id| id.map(file)))
                 }
                 Report::Reached(checkpoint, digest) => {

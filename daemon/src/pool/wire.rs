@@ -28,15 +28,8 @@ pub enum Report {
 
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
-    File(Result<Option<FoundFile>, String>),
+    /// With its name and its bytes.
+    File(Result<Option<(FileId, String, ByteBuf)>, String>),
     Stop(bool),
     Tool(Choice),
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct FoundFile {
-    pub id: FileId,
-    pub name: String,
-    #[serde(with = "serde_bytes")]
-    pub bytes: Vec<u8>,
 }

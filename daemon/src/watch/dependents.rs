@@ -1,9 +1,11 @@
 //! Which units rest on which folder entries.
 
-use super::pending::UnitId;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
+
+/// Stays the same from one plan to the next.
+pub type UnitId = u64;
 
 #[derive(Default)]
 pub struct Dependents {

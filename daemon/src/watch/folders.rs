@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
+#[derive(Default)]
 pub struct Folders {
     /// `None` once the system has no more watches to give.
     watcher: Option<RecommendedWatcher>,
@@ -12,11 +13,10 @@ pub struct Folders {
 }
 
 impl Folders {
-    pub fn new(on_event: impl notify::EventHandler) -> Self {
+    pub fn start(&mut self, on_event: impl notify::EventHandler) {
         // Reads are left out, or our own hashing would wake us.
         let config = Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE);
-        let watcher = RecommendedWatcher::new(on_event, config);
-        Self { watcher: watcher.ok(), watched: BTreeSet::new() }
+        self.watcher = RecommendedWatcher::new(on_event, config).ok();
     }
 
     pub fn must_poll(&self) -> bool {

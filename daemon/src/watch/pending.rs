@@ -1,5 +1,6 @@
 //! The units that one save affects. They are reported together, once all are done.
 
+use super::dependents::UnitId;
 use shaderd_builder::Builder;
 use shaderd_protocol::watch::{Batch, Event, Summary};
 use shaderd_protocol::{JobResult, Outcome, Tier};
@@ -10,19 +11,16 @@ use std::time::Instant;
 const MAX_SMALL: usize = 64;
 const MAX_IN_FLIGHT: usize = 256;
 
-/// Stays the same from one plan to the next.
-pub type UnitId = u64;
-
 /// Why a unit is looked at.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
+pub enum Reason {
     /// Something may have been missed. It is reported only if it differs.
     Rescan,
     Save,
 }
 
 pub struct Member {
-    pub cause: Cause,
+    pub reason: Reason,
     /// By any of its runs in this batch.
     pub was_compiled: bool,
     pub result: Option<JobResult>,
@@ -35,13 +33,15 @@ pub struct Pending {
     /// Those that come before the members' own.
     pub events: Vec<Event>,
     pub is_snapshot: bool,
+    /// Their outputs may be ones that an earlier batch removes.
+    pub has_new_units: bool,
     pub started: Instant,
 }
 
 impl Pending {
     pub fn new(started: Instant) -> Self {
         let (members, unsent, events) = Default::default();
-        Self { members, unsent, unfinished: 0, events, is_snapshot: false, started }
+        Self { members, unsent, unfinished: 0, events, is_snapshot: false, has_new_units: false, started }
     }
 
     pub fn is_small(&self) -> bool {
@@ -57,11 +57,11 @@ impl Pending {
     }
 
     /// Has the unit run, or run again.
-    pub fn enlist(&mut self, unit: UnitId, cause: Cause, was_compiled: bool) {
+    pub fn enlist(&mut self, unit: UnitId, reason: Reason, was_compiled: bool) {
         let earlier = self.withdraw(unit);
-        let cause = earlier.as_ref().map_or(cause, |earlier| earlier.cause.max(cause));
+        let reason = earlier.as_ref().map_or(reason, |earlier| earlier.reason.max(reason));
         let was_compiled = was_compiled || earlier.is_some_and(|earlier| earlier.was_compiled);
-        self.members.insert(unit, Member { cause, was_compiled, result: None });
+        self.members.insert(unit, Member { reason, was_compiled, result: None });
         self.unsent.insert(unit);
         self.unfinished += 1;
     }
@@ -87,13 +87,13 @@ impl Pending {
             let overlaps = || self.members.keys().any(|id| earlier.members.contains_key(id));
             earlier.is_snapshot
                 || self.is_snapshot
-                || (!earlier.events.is_empty() && (earlier.is_small() || !self.events.is_empty()))
+                || (!earlier.events.is_empty() && (earlier.is_small() || self.has_new_units || !self.events.is_empty()))
                 || (earlier.is_small() && overlaps())
         };
         let joined: Vec<_> = open.extract_if(.., joins).collect();
         for earlier in &mut *open {
             let moved: Vec<_> = self.members.keys().filter_map(|&id| Some((id, earlier.withdraw(id)?))).collect();
-            moved.into_iter().for_each(|(id, member)| self.enlist(id, member.cause, member.was_compiled));
+            moved.into_iter().for_each(|(id, member)| self.enlist(id, member.reason, member.was_compiled));
         }
         joined.into_iter().rev().for_each(|earlier| self.absorb(earlier));
         open.push(self);
@@ -103,7 +103,7 @@ impl Pending {
     fn absorb(&mut self, mut earlier: Self) {
         for (&unit, member) in &mut self.members {
             if let Some(before) = earlier.withdraw(unit) {
-                member.cause = member.cause.max(before.cause);
+                member.reason = member.reason.max(before.reason);
                 member.was_compiled |= before.was_compiled;
             }
         }
@@ -122,7 +122,7 @@ impl Pending {
         let mut batch = Batch { events: self.events, summary };
         for (id, member) in self.members {
             let mut result = member.result.expect("a finished batch");
-            if self.is_snapshot || member.cause == Cause::Save || !builder.is_current(place(id), &result) {
+            if self.is_snapshot || member.reason == Reason::Save || !builder.is_current(place(id), &result) {
                 if member.was_compiled && matches!(result.outcome, Outcome::Hit(_)) {
                     result.outcome = Outcome::Compiled;
                 }

@@ -11,7 +11,7 @@ use crate::depfile;
 use crate::files::write_named;
 use crate::socket::{Client, unexpected_reply};
 use shaderd_builder::{Daemon, Result};
-use shaderd_protocol::model::{Emit, Severity};
+use shaderd_protocol::model::{Cause, Emit, Severity};
 use shaderd_protocol::{Job, JobResult};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -53,7 +53,7 @@ impl Call {
         if result.has_errors() {
             io::stdout().write_all(b"SPIR-V is not generated for failed compile or link\n")?;
             let mut errors = result.diagnostics.iter().filter(|found| found.severity == Severity::Error);
-            let is_from_linker = errors.all(|error| error.message.starts_with("Linking "));
+            let is_from_linker = errors.all(|error| error.cause == Cause::GlslangLinker);
             return Ok(if is_from_linker { LINK_FAILED } else { COMPILE_FAILED }.into());
         }
 

@@ -4,7 +4,7 @@ use crate::dropin::arguments::stem_and_extension;
 use crate::dropin::{own_help, say};
 use crate::files::is_standard_stream;
 use shaderd_protocol::Message;
-use shaderd_protocol::model::{Severity, UNKNOWN_STAGE};
+use shaderd_protocol::model::{Cause, Severity};
 use std::path::Path;
 
 /// Of several flags, the later variant wins.
@@ -38,12 +38,12 @@ impl Messages {
                 (severity, _) => severity,
             };
             success &= severity != Severity::Error;
-            if message == UNKNOWN_STAGE {
+            if diagnostic.cause == Cause::UnknownStage {
                 text += &format!("glslc: error: {}\n", unknown_stage(input));
                 continue;
             }
             // glslc leaves its own complaints about the stage pragma out of the count.
-            let is_counted = !(message.starts_with("'#pragma': ") && message.contains("'shader_stage' #pragma"));
+            let is_counted = diagnostic.cause != Cause::StagePragma;
             self.errors += usize::from(is_counted && severity == Severity::Error);
             self.warnings += usize::from(severity == Severity::Warning);
             let label = match severity {

@@ -1,6 +1,20 @@
 //! Reads glslang's info log.
 
-use shaderd_model::{Diagnostic, FileId, Origin, Severity, glsl_advice};
+use shaderd_model::{Cause, Diagnostic, FileId, Origin, Severity};
+
+/// The next step, for messages that hold these words.
+const ADVICE: [(&str, &str); 4] = [
+    ("Cannot find or open include file", "check the name, or add its folder with -I"),
+    (
+        "for current targeted SPIR-V version",
+        "pass --target-env=vulkan1.2 or later, or set `target-env` in shaderd.toml",
+    ),
+    ("SPIR-V require version", "begin the shader with `#version 450`; a header cannot be compiled by itself"),
+    (
+        "Missing entry point",
+        "add `void main()`, or check the entry point's name; a header cannot be compiled by itself",
+    ),
+];
 
 pub fn parse(log: &str, origin_of: &dyn Fn(&str) -> Origin) -> Vec<Diagnostic> {
     log.lines().filter_map(|line| parse_line(line, origin_of)).collect()
@@ -28,7 +42,8 @@ fn parse_line(line: &str, origin_of: &dyn Fn(&str) -> Origin) -> Option<Diagnost
         line,
         column: None,
         message: message.to_owned(),
-        help: glsl_advice(message).map(str::to_owned),
+        help: ADVICE.iter().find(|(sign, _)| message.contains(sign)).map(|(_, advice)| (*advice).to_owned()),
+        cause: if message.starts_with("Linking ") { Cause::GlslangLinker } else { Cause::Glslang },
     })
 }
 

@@ -18,7 +18,7 @@ use crate::lines::WithLines;
 use crate::pipeline::{Run, Stop};
 use crate::{Artifact, Artifacts, Checkpoint};
 use passes::Passes;
-use shaderd_model::{Diagnostic, Emit, Options, Sources, Stage, UNKNOWN_STAGE};
+use shaderd_model::{Cause, Diagnostic, Emit, Options, Sources, Stage};
 
 pub struct Glsl {
     pub stage_by_name: Option<Stage>,
@@ -62,7 +62,7 @@ impl FrontEnd for Glsl {
 }
 
 fn unknown_stage() -> Diagnostic {
-    Diagnostic::error(UNKNOWN_STAGE).with_help(
+    Diagnostic { cause: Cause::UnknownStage, ..Diagnostic::error("the shader stage is unknown") }.with_help(
         "name it like `x.frag` or `x.frag.glsl`, add `#pragma shader_stage(fragment)`, or pass --stage; the inputs are GLSL, WGSL and SPIR-V, not HLSL",
     )
 }

@@ -23,6 +23,7 @@ pub fn stage_pragma(
             errors.push(Diagnostic {
                 origin,
                 line: Some(number),
+                cause: shaderd_model::Cause::StagePragma,
                 ..Diagnostic::error(format!("'#pragma': {message}"))
             });
         };
