@@ -109,11 +109,18 @@ fn skip_blanks(mut rest: &str) -> &str {
         rest = rest.trim_ascii_start();
         rest = match rest.as_bytes() {
             [b'\x0b' | 0x80.., ..] if rest.starts_with(is_blank) => rest.trim_start_matches(is_blank),
-            [b'/', b'/', ..] => rest.trim_start_matches(|next| !is_line_break(next)),
+            [b'/', b'/', ..] => after_line(rest),
             [b'/', b'*', ..] if let Some(length) = block_comment_length(rest) => &rest[length..],
             _ => return rest,
         };
     }
+}
+
+fn after_line(mut text: &str) -> &str {
+    // Whole chunks without an early exit, which the compiler can vectorise.
+    let is_plain = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, byte| all & (b' '..0x80).contains(byte));
+    text = &text[16 * text.as_bytes().as_chunks().0.iter().take_while(is_plain).count()..];
+    text.trim_start_matches(|next| !is_line_break(next))
 }
 
 fn block_comment_length(text: &str) -> Option<usize> {

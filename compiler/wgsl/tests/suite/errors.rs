@@ -32,6 +32,8 @@ fn repairs_accept_no_broken_shader() {
         ("const N = vec4(vec2(), 1);", "expects 4 components"),
         ("const N = mix(1u, 2, 3);", "wrong type"),
         ("const N = mix(M, 1, 2); const M = mix(N, 1, 2);", "cyclic"),
+        ("const N = bitcast<u32>(vec2<u32, u32>(1, 2).x);", "template"),
+        ("fn f() { let text = \"a\"; }", "String"),
         ("const K = 1.0; fn f(K: f32) { const M = mix(K, 2, 3); }", "const"),
     ];
     for (code, words) in cases {

@@ -88,6 +88,7 @@ repairs! {
     struct_alignment: "misplaced" => writes(&[1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0]);
     late_initializers: "panic" => writes(&[6, 0x4000_0000]);
     clamped_bytes: "SClamp" => writes(&[0x80fd_7f01]);
+    coherence: "incoherent" => writes(&[1, 2, 2, 1]);
     // lavapipe has no descriptor indexing.
     binding_arrays: "array length";
 }
@@ -96,6 +97,19 @@ repairs! {
 fn shift_amounts_are_masked() {
     // lavapipe masks them by itself, so its values cannot show this.
     assert!(for_each_target(include_str!("../repairs/shift_amounts.wgsl")).all(|module| !has_unmasked_shift(&module)));
+}
+
+/// lavapipe has no caches, so its values cannot show this.
+#[test]
+fn only_what_a_workgroup_can_share_is_coherent() {
+    let text = spirv::disassemble(&Project::of(include_str!("../repairs/coherence.wgsl")).compile().spirv);
+    let id_of =
+        |name: &str| text.lines().find_map(|line| line.strip_prefix("OpName ")?.strip_suffix(&format!(" \"{name}\"")));
+
+    let marked =
+        ["out", "scratch", "given", "canvas"].map(|name| text.contains(&format!("{} Coherent", id_of(name).unwrap())));
+
+    assert_eq!(marked, [true, true, false, false], "{text}");
 }
 
 #[test]
@@ -129,6 +143,24 @@ fn operators_without_their_parentheses_bind_as_naga_has_them() {
         @compute @workgroup_size(1) fn main() {}";
 
     assert!(!Project::of(shader).compile().warnings.is_empty());
+}
+
+#[test]
+fn a_zero_vector_is_found_however_it_is_spelled() {
+    let zeros = [
+        "vec4<i32,>(vec2i(), 3, 4,)[1]",
+        "vec3((vec2()), i32(3 > (2)))[1]",
+        "vec3(array<array<vec2<i32>, 2>, 1 + 1>()[1][0], 4).y",
+        "Quad(Pair().second, 3, 4).y",
+        "vec3(ZERO.yx, 4)[1]",
+    ];
+    for zero in zeros {
+        let declarations = "alias Quad = vec4i; struct Pair { first: i32, second: vec2i } const ZERO = vec2i();";
+        // A failed assertion would call in the repairs by itself.
+        let shader = format!("{declarations} @compute @workgroup_size({zero} + 1) fn main() {{}}");
+
+        assert_eq!(Project::of(&shader).compile().module.entry_points[0].workgroup_size, [1, 1, 1], "{zero}");
+    }
 }
 
 #[test]
@@ -166,6 +198,8 @@ fn naga_alone(shader: &str) -> Result<(), String> {
                 Err("a misplaced member".into())
             } else if spirv::disassemble(&words).contains("SClamp") {
                 Err("an SClamp".into())
+            } else if shader.contains("storageBarrier") && !spirv::disassemble(&words).contains("Coherent") {
+                Err("an incoherent buffer".into())
             } else if spirv::order_of(&["OpKill", "OpDPdx"], &words) == "OpKill OpDPdx" {
                 Err("a derivative after OpKill".into())
             } else {

@@ -47,16 +47,13 @@ pub fn apply(editor: &mut Editor) -> Result<(), Problem> {
 
 /// The capability to pick from this variable, if it is an array of resources.
 fn capability(editor: &Editor, variable: Word) -> Option<Capability> {
-    const STORAGE_IMAGE: (usize, Operand) = (5, Operand::LiteralBit32(2));
     let (class, ty) = editor.pointee(editor.global(variable)?.result_type?)?;
     let array = editor.global(ty).filter(|ty| matches!(ty.class.opcode, Op::TypeArray | Op::TypeRuntimeArray))?;
     let element = editor.global(first_id(array)?)?;
     match (class, element.class.opcode) {
         (StorageClass::StorageBuffer, _) => Some(Capability::StorageBufferArrayNonUniformIndexing),
         (StorageClass::Uniform, _) => Some(Capability::UniformBufferArrayNonUniformIndexing),
-        (_, Op::TypeImage) if element.operands[STORAGE_IMAGE.0] == STORAGE_IMAGE.1 => {
-            Some(Capability::StorageImageArrayNonUniformIndexing)
-        }
+        _ if super::is_storage_image(element) => Some(Capability::StorageImageArrayNonUniformIndexing),
         (_, Op::TypeImage | Op::TypeSampler) => Some(Capability::SampledImageArrayNonUniformIndexing),
         _ => None,
     }

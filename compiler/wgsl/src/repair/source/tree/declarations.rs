@@ -1,7 +1,7 @@
 //! Declarations, attributes and types.
 
 use super::{Form, Meaning, Operand, Rewriter, constructors::Shape};
-use naga::{ArraySize, Handle, Scalar, StructMember, Type, TypeInner};
+use naga::{ArraySize, Handle, Scalar, ScalarKind, StructMember, Type, TypeInner};
 use wgsl_parse::SyntaxNode;
 use wgsl_parse::syntax::{
     Attribute, Declaration, DeclarationKind, Expression, Function, GlobalDeclaration, Struct, TranslationUnit,
@@ -150,6 +150,8 @@ impl<'a> Rewriter<'a> {
             (Shape::Scalar, "f16") | (Shape::Vector(_) | Shape::Matrix(..), "h") => Scalar::F16,
             _ => return None,
         };
-        Some(shape.with(scalar))
+        let is_sound = written.template_args.iter().flatten().count() == usize::from(matches!(suffix, "" | "atomic"))
+            && (scalar.kind == ScalarKind::Float || !matches!(shape, Shape::Matrix(..)));
+        is_sound.then(|| shape.with(scalar))
     }
 }

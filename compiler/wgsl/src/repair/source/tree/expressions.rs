@@ -56,6 +56,7 @@ impl Rewriter<'_> {
             return self.hex_float(text);
         }
         self.evaluator.literal(match literal {
+            _ if text.starts_with('"') => return None,
             LiteralExpression::Bool(truth) => Literal::Bool(truth),
             LiteralExpression::AbstractInt(number) => Literal::AbstractInt(number),
             LiteralExpression::AbstractFloat(number) => Literal::AbstractFloat(number),
