@@ -23,4 +23,5 @@ mod sharing;
 mod support;
 mod users_files;
 mod watching;
+mod wgsl_layout;
 mod wgsl_output;

@@ -51,7 +51,6 @@ pub struct Compiled {
     pub unset: Option<Vec<Diagnostic>>,
     /// What the SPIR-V was written from, with overrides resolved and the entry point chosen.
     pub module: naga::Module,
-    pub info: naga::valid::ModuleInfo,
 }
 
 /// Resolves `import` and `@if`, whose features are `options.defines`. Plain WGSL is only scanned.
@@ -156,7 +155,7 @@ impl Linked {
             }
             spirv = editor.finish();
         }
-        Ok(Compiled { spirv, warnings, standalone, unset, module, info })
+        Ok(Compiled { spirv, warnings, standalone, unset, module })
     }
 }
 

@@ -75,7 +75,6 @@ fn what_we_cannot_compile_is_our_fault() {
     let shaders = [
         "override a = 1.0; override b = mix(a, 2, 0.5); @compute @workgroup_size(u32(b)) fn main() {}",
         "requires uniform_buffer_standard_layout; @compute @workgroup_size(1) fn main() {}",
-        "@compute @workgroup_size(1) fn main() { for (var v = vec2f(); v.x < 1; v.yx += vec2(1)) {} }",
     ];
     for shader in shaders {
         let error = Project::of(shader).error();

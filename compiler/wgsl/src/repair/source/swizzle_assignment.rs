@@ -2,8 +2,8 @@
 //! `{ let v = &a[i]; var part = v.zy; part += e; v.z = part[0]; v.y = part[1]; }`, which finds the vector once.
 
 use super::tree::{Form, Rewriter};
-use crate::problem::Problem;
-use wgsl_parse::syntax::{ExpressionNode, Span};
+use crate::lexer;
+use wgsl_parse::syntax::{ExpressionNode, ForStatement, Span};
 
 /// Several components of a vector in memory, or one of those.
 #[derive(Clone)]
@@ -45,8 +45,8 @@ pub fn components(letters: &str) -> Option<Vec<usize>> {
 }
 
 impl Rewriter<'_> {
-    /// `end` is where the statement ends, before its semicolon.
-    pub fn assign_to_swizzle(&mut self, target: &ExpressionNode, swizzle: &Swizzle, end: usize, is_in_header: bool) {
+    /// `end` is where the statement ends, before its semicolon. Returns whether it has become a block.
+    pub fn assign_to_swizzle(&mut self, target: &ExpressionNode, swizzle: &Swizzle, end: usize) -> bool {
         let Swizzle { vector, is_pointer, components, index } = swizzle;
         let (before, after) = (target.span().start..vector.start, vector.end..target.span().end);
         let letters: String = components.iter().map(|&at| char::from(b"xyzw"[at])).collect();
@@ -58,8 +58,6 @@ impl Rewriter<'_> {
         } else if components.len() == 1 {
             self.replace(before, "");
             self.replace(after, format!(".{letters}"));
-        } else if is_in_header {
-            self.refuse(Problem::our_limit("cannot assign to a swizzle in the header of a `for`"), target.span());
         } else {
             let stores =
                 letters.chars().enumerate().map(|(at, it)| format!("shaderd_vector.{it} = shaderd_part[{at}]; "));
@@ -67,5 +65,33 @@ impl Rewriter<'_> {
             self.replace(after, format!("; var shaderd_part = shaderd_vector.{letters}; shaderd_part"));
             self.replace(end..end, format!("; {}}}", stores.collect::<String>()));
         }
+        index.is_none() && components.len() > 1
+    }
+
+    /// The header of a `for` has no room for a block. It becomes a `loop` that takes turns at the body and the update,
+    /// which leaves each part where it is in the text.
+    pub fn unfold_for(&mut self, repeat: &ForStatement, whole: Span) -> Option<()> {
+        let (mut done, mut text) = (whole.start, "{ ".to_owned());
+        let parts = [
+            (repeat.initializer.as_ref().map(|it| it.span()), "", ";", " var shaderd_updates = false; loop { "),
+            (
+                repeat.condition.as_ref().map(|it| it.span()),
+                "if !shaderd_updates && !(",
+                ") { break; }",
+                " shaderd_updates = !shaderd_updates; if !shaderd_updates { ",
+            ),
+            (repeat.update.as_ref().map(|it| it.span()), "", ";", " continue; } "),
+        ];
+        for (span, before, after, next) in parts {
+            if let Some(span) = span {
+                self.replace(done..span.start, text + before);
+                (done, text) = (span.end, after.to_owned());
+            }
+            text += next;
+        }
+        let close = lexer::tokens(&self.source[done..]).find(|token| token.text == ")")?;
+        self.replace(done..done + close.end(), text);
+        self.replace(whole.end..whole.end, " } }");
+        Some(())
     }
 }

@@ -15,22 +15,17 @@ impl Rewriter<'_> {
 
     fn statements(&mut self, block: &CompoundStatement) {
         self.drop_diagnostic_attributes(&block.attributes);
-        block.statements.iter().for_each(|statement| self.statement(statement, false));
+        block.statements.iter().for_each(|statement| self.statement(statement));
     }
 
-    fn statement(&mut self, statement: &StatementNode, is_in_header: bool) {
+    fn statement(&mut self, statement: &StatementNode) {
         match statement.node() {
             Statement::Void | Statement::Break(_) | Statement::Continue(_) | Statement::Discard(_) => {}
             Statement::Compound(block) => self.block(block),
             Statement::ConstAssert(assertion) => self.assertion(assertion),
             Statement::Return(exit) => self.values(&exit.expression),
             Statement::FunctionCall(call) => self.call_statement(&call.call),
-            Statement::Assignment(assignment) => {
-                self.target(&assignment.lhs, assignment.rhs.span().end, is_in_header);
-                self.value(&assignment.rhs);
-            }
-            Statement::Increment(step) => self.target(&step.expression, statement.span().end, is_in_header),
-            Statement::Decrement(step) => self.target(&step.expression, statement.span().end, is_in_header),
+            Statement::Assignment(_) | Statement::Increment(_) | Statement::Decrement(_) => _ = self.update(statement),
             Statement::Declaration(declaration) => {
                 let operand = self.declaration(declaration);
                 self.scope.add(declaration.ident.to_string(), Meaning::Operand(operand));
@@ -67,9 +62,12 @@ impl Rewriter<'_> {
             }),
             Statement::For(repeat) => self.scoped(|this| {
                 this.drop_diagnostic_attributes(&repeat.attributes);
-                repeat.initializer.iter().chain(&repeat.update).for_each(|part| this.statement(part, true));
+                let blocks = repeat.initializer.iter().chain(&repeat.update).filter(|part| this.update(part)).count();
                 this.values(&repeat.condition);
                 this.block(&repeat.body);
+                if blocks > 0 {
+                    this.unfold_for(repeat, statement.span());
+                }
             }),
             Statement::While(repeat) => {
                 self.drop_diagnostic_attributes(&repeat.attributes);
@@ -79,10 +77,21 @@ impl Rewriter<'_> {
         }
     }
 
-    fn target(&mut self, target: &ExpressionNode, end: usize, is_in_header: bool) {
-        if let Form::Swizzle(swizzle) = self.operand(target).form {
-            self.assign_to_swizzle(target, &swizzle, end, is_in_header);
-        }
+    /// Reads a statement that the header of a `for` may hold. Returns whether it has become a block.
+    fn update(&mut self, statement: &StatementNode) -> bool {
+        let (target, value) = match statement.node() {
+            Statement::Assignment(assignment) => (&assignment.lhs, Some(&assignment.rhs)),
+            Statement::Increment(step) => (&step.expression, None),
+            Statement::Decrement(step) => (&step.expression, None),
+            _ => {
+                self.statement(statement);
+                return false;
+            }
+        };
+        let form = self.operand(target).form;
+        self.values(value);
+        let end = value.map_or(statement.span().end, |value| value.span().end);
+        matches!(form, Form::Swizzle(swizzle) if self.assign_to_swizzle(target, &swizzle, end))
     }
 
     fn values<'e>(&mut self, expressions: impl IntoIterator<Item = &'e ExpressionNode>) {
