@@ -89,6 +89,7 @@ repairs! {
     late_initializers: "panic" => writes(&[6, 0x4000_0000]);
     clamped_bytes: "SClamp" => writes(&[0x80fd_7f01]);
     coherence: "incoherent" => writes(&[1, 2, 2, 1]);
+    plain_blocks: "needless blocks" => writes(&[1, 2, 0]);
     // lavapipe has no descriptor indexing.
     binding_arrays: "array length";
 }
@@ -97,6 +98,13 @@ repairs! {
 fn shift_amounts_are_masked() {
     // lavapipe masks them by itself, so its values cannot show this.
     assert!(for_each_target(include_str!("../repairs/shift_amounts.wgsl")).all(|module| !has_unmasked_shift(&module)));
+}
+
+#[test]
+fn scopes_cost_no_blocks() {
+    let module = Project::of(include_str!("../repairs/plain_blocks.wgsl")).compile().spirv;
+
+    assert_eq!(spirv::order_of(&["OpLabel"], &module), "OpLabel OpLabel");
 }
 
 /// lavapipe has no caches, so its values cannot show this.
@@ -200,6 +208,8 @@ fn naga_alone(shader: &str) -> Result<(), String> {
                 Err("an SClamp".into())
             } else if shader.contains("storageBarrier") && !spirv::disassemble(&words).contains("Coherent") {
                 Err("an incoherent buffer".into())
+            } else if shader.contains("scoped") && spirv::disassemble(&words).matches("OpLabel").count() > 2 {
+                Err("needless blocks".into())
             } else if spirv::order_of(&["OpKill", "OpDPdx"], &words) == "OpKill OpDPdx" {
                 Err("a derivative after OpKill".into())
             } else {

@@ -7,6 +7,7 @@ mod external_textures;
 mod late_initializers;
 pub mod let_operands;
 mod nested_vectors;
+mod plain_blocks;
 mod pointer_arguments;
 mod shift_amounts;
 pub mod subgroup_ids;
@@ -32,5 +33,6 @@ pub fn apply_to_valid(module: &mut Module, mut info: ModuleInfo, source: &str) -
             info = validation::validate(module, source)?;
         }
     }
+    plain_blocks::apply(module);
     Ok(info)
 }

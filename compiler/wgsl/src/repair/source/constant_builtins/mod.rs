@@ -9,6 +9,9 @@ use crate::problem::Problem;
 use naga::{Handle, Literal, MathFunction, Scalar, ScalarKind, StructMember, Type, TypeInner, common::wgsl::TryToWgsl};
 use wgsl_parse::syntax::Span;
 
+/// How a member of the result of `frexp` or `modf` comes from the argument.
+type Part = fn(f64) -> f64;
+
 impl Rewriter<'_> {
     /// `result` has the type that naga gives the call.
     pub fn fold_math(
@@ -91,7 +94,7 @@ impl Rewriter<'_> {
     ) -> Option<Value> {
         let float = argument.ty;
         let integer = if self.evaluator[float].scalar()?.is_abstract() { Scalar::ABSTRACT_INT } else { Scalar::I32 };
-        let members: [(&str, _, fn(f64) -> f64); 2] = match function {
+        let members: [(&str, _, Part); 2] = match function {
             MathFunction::Modf => [("fract", float, f64::fract), ("whole", float, f64::trunc)],
             _ => [
                 ("fract", float, floats::significand),
