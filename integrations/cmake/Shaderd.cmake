@@ -7,7 +7,7 @@
 #       [OUTPUT_DIRECTORY <folder>]     default: <name> in the current binary folder
 #       [INCLUDE_DIRECTORIES <folder>...]
 #       [DEFINES <NAME[=VALUE]>...]
-#       [FLAGS <flag>...])              for `shaderctl compile`; may hold generator expressions
+#       [FLAGS <flag>...])              for `shaderctl compile`, such as --variant; may hold generator expressions
 #
 # <name> becomes an interface library. A target that links it is built after the shaders, and with
 # EMBED finds their headers. Its property SHADERD_OUTPUTS lists the files.

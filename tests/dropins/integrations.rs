@@ -75,6 +75,26 @@ fn cmake() {
 
 #[test]
 #[ignore = "needs cmake and ninja"]
+fn the_cmake_module_builds_no_shader_as_none_of_its_variants() {
+    let sandbox = examples();
+    sandbox.write("a.comp", storing_k("#ifndef K\n#define K 4000\n#endif"));
+    sandbox.write("shaderd.toml", "[[group]]\nsources = ['a.comp']\nmatrix.defines.K = [4001, 4002]");
+    let build = |arguments: &str| {
+        let start = "cmake_minimum_required(VERSION 3.21)\nproject(own NONE)\ninclude([[my game/cmake/Shaderd.cmake]])";
+        sandbox.write("CMakeLists.txt", format!("{start}\nshaderd_add_shaders(out SOURCES a.comp {arguments})"));
+        command(&sandbox, "cmake", &["-B", "build", "-G", "Ninja"]).ran().ok();
+        command(&sandbox, "cmake", &["--build", "build"]).ran()
+    };
+
+    assert_ne!(build("").says(&["--variant", "'K-4001', 'K-4002'"]).code, 0);
+    for (arguments, value) in [("FLAGS --variant K-4001", 4001), ("DEFINES K=4002", 4002)] {
+        build(arguments).ok();
+        assert_eq!(stored(&sandbox.read("build/out/a.comp.spv")), value);
+    }
+}
+
+#[test]
+#[ignore = "needs cmake and ninja"]
 fn the_cmake_module_passes_text_as_it_is_and_follows_the_project_file() {
     let lists = |arguments: &str| {
         format!(
