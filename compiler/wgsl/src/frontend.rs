@@ -27,7 +27,7 @@ pub fn analyze(text: &mut Text) -> Result<Analysis, Problem> {
 
 fn parse_and_validate(source: &str) -> Result<Analysis, Problem> {
     let mut module = naga::front::wgsl::parse_str(source)?;
-    let violations = conformance::check_module(&module);
+    let violations = conformance::check_module(&module, source);
     repair::ir::apply(&mut module, source)?;
     let info = validation::validate(&mut module, source).or_else(|_| {
         repair::ir::let_operands::apply(&mut module);

@@ -13,6 +13,7 @@ const HEAD: &str = "enable f16, subgroups;
 @group(0) @binding(5) var s: sampler;
 var<private> x: f32;
 var<workgroup> tile: u32;
+var<workgroup> counter: atomic<u32>;
 override lanes = 2u;
 fn copy(a: ptr<function, u32>, b: ptr<function, u32>) { *a = *b; }
 fn sum(a: ptr<function, u32>, b: ptr<function, u32>) -> u32 { return *a + *b; }
@@ -36,6 +37,10 @@ const FORBIDDEN: &[(&str, &str)] = &[
     ("_ = ldexp(f16(x), 17);", "exponent"),
     ("_ = o[0] / vec2u();", "by zero"),
     ("_ = f16(100000);", "`f16`"),
+    ("x = bitcast<f32>(0x7f800000u);", "infinite"),
+    ("_ = bitcast<vec2h>(-1i);", "infinite"),
+    ("_ = unpack2x16float(0x7c000000);", "infinite"),
+    ("counter = 1u;", "assigned"),
     ("_ = subgroupShuffle(x, 128);", "0 to 127"),
     ("_ = quadBroadcast(x, 4);", "0 to 3"),
     ("let lane = 1u; _ = subgroupBroadcast(x, lane);", "constant"),
@@ -84,6 +89,7 @@ const ALLOWED: &[&str] = &[
     "_ = smoothstep(2, 1, x) + ldexp(x, 128) + x / 0.0;",
     "let lane = 1u; { const lane = 2u; _ = subgroupBroadcast(x, lane); switch o[0] { case lane: {} default {} } }",
     "_ = textureSampleLevel(t, s, vec2f(), 0, vec2(-8, 7));",
+    "let bits = 0x7f800000u; x = bitcast<f32>(bits) + bitcast<f32>(0xff7fffffu); atomicStore(&counter, 1);",
     "while true {} loop { return; } ",
     "loop { let a = 1; if x > 1 { continue; } let b = 2; continuing { break if a == 1; } }",
     "loop { for (;;) { if x > 1 { continue; } break; } let a = 1; continuing { break if a == 1; } }",

@@ -33,15 +33,15 @@ pub fn write(mut module: Module, uses: &ModuleInfo, options: &TranslationOptions
     let read_back = naga::front::wgsl::parse_str(&text).map_err(|error| Refusal::feature(error.message()))?;
     validate(&read_back)?;
     layout::check_same(&module, &read_back)?;
-    // Only now, since naga refuses this extension by name.
-    let text = if uses_subgroups(&module) { format!("{SUBGROUP_DIRECTIVES}{text}") } else { text };
-    if let Some(violation) = conformance::first_violation(&text, &read_back) {
+    // Kept from naga, which refuses this extension by name.
+    let directives = if uses_subgroups(&module) { SUBGROUP_DIRECTIVES } else { "" };
+    if let Some(violation) = conformance::first_violation(directives, &text, &read_back) {
         return Err(Refusal::feature(violation));
     }
     for (entry, written) in entry_points.iter_mut().zip(read_back.entry_points) {
         entry.translated_name = written.name;
     }
-    Ok(Written::one(Api::WebGpu, None, text, entry_points))
+    Ok(Written::one(Api::WebGpu, None, directives.to_owned() + &text, entry_points))
 }
 
 fn validate(module: &Module) -> Result<ModuleInfo, Refusal> {
@@ -51,8 +51,7 @@ fn validate(module: &Module) -> Result<ModuleInfo, Refusal> {
 
 fn uses_subgroups(module: &Module) -> bool {
     use BuiltIn::{NumSubgroups, SubgroupId, SubgroupInvocationId, SubgroupSize};
-    let entry_points = module.entry_points.iter().map(|entry| &entry.function);
-    entry_points.chain(module.functions.iter().map(|(_, function)| function)).any(|function| {
+    walk::each_function(module).any(|function| {
         let mut built_ins = walk::built_ins(function, &module.types);
         let mut expressions = function.expressions.iter().map(|(_, expression)| expression);
         built_ins.any(|input| matches!(input, NumSubgroups | SubgroupId | SubgroupInvocationId | SubgroupSize))

@@ -1,7 +1,7 @@
 //! The specification's alias analysis: a function must not reach one variable by two names, if it writes through either.
 
-use super::{functions, visit_statements};
-use crate::problem::Problem;
+use super::visit_statements;
+use crate::{problem::Problem, walk::each_function};
 use naga::{Expression, Function, GlobalVariable, Handle, LocalVariable, Module, Statement, TypeInner};
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ pub fn check(module: &Module, problems: &mut Vec<Problem>) {
         return;
     }
     let mut known = Vec::new();
-    for function in functions(module) {
+    for function in each_function(module) {
         known.push(accesses_of(function, &known, problems));
     }
 }

@@ -1,7 +1,7 @@
 //! Operations whose constant operands are out of range, and texture functions in forms that WGSL lacks.
 
-use super::{functions, visit_statements};
-use crate::problem::Problem;
+use super::visit_statements;
+use crate::{problem::Problem, walk::each_function};
 use naga::{
     Arena, BinaryOperator, Expression, Function, GatherMode, Handle, ImageClass, ImageDimension, ImageQuery, Literal,
     MathFunction, Module, SampleLevel, Scalar, ScalarKind, Statement, TypeInner, front::Typifier, proc::ResolveContext,
@@ -13,6 +13,7 @@ const LARGEST_SUBGROUP: f64 = 128.0;
 /// A cause, and the next step.
 type Fault = (&'static str, &'static str);
 const CHANGE_IT: &str = "correct the constant";
+const NOT_FINITE: &str = "a constant cannot be infinite or NaN";
 
 /// The expressions of a function, or of the module's initializers.
 #[derive(Clone, Copy)]
@@ -21,18 +22,25 @@ struct Code<'a> {
     function: Option<&'a Function>,
 }
 
-pub fn check(module: &Module, problems: &mut Vec<Problem>) {
+pub fn check(module: &Module, source: &str, problems: &mut Vec<Problem>) {
     let mut report = |fault: Option<Fault>, span| {
         problems.extend(fault.map(|(cause, help)| Problem::new(cause).at(span).with_help(help)));
     };
-    for function in functions(module).map(Some).chain([None]) {
+    let has_atomics = module.types.iter().any(|(_, ty)| matches!(ty.inner, TypeInner::Atomic(_)));
+    for function in each_function(module).map(Some).chain([None]) {
         let (code, mut types) = (Code { module, function }, Typifier::new());
         for (handle, expression) in code.expressions().iter() {
             let span = code.expressions().get_span(handle);
             report(code.arithmetic(expression, &mut types).or_else(|| code.texture(expression)), span);
         }
         if let Some(function) = function {
-            visit_statements(&function.body, &mut |statement, span| report(code.subgroup(statement), span));
+            visit_statements(&function.body, &mut |statement, span| {
+                // naga makes one statement of both.
+                let is_assignment = || span.to_range().is_some_and(|at| !source[at].starts_with("atomicStore"));
+                let store =
+                    if has_atomics && is_assignment() { code.atomic_store(statement, &mut types) } else { None };
+                report(store.or_else(|| code.subgroup(statement)), span);
+            });
         }
     }
 }
@@ -63,6 +71,15 @@ impl<'a> Code<'a> {
             }
             Expression::Math { fun: Pack2x16float | QuantizeToF16, arg, .. } => {
                 (self.any(arg, |value| value.abs() > LARGEST_F16), "this constant does not fit `f16`")
+            }
+            Expression::Math { fun: Unpack2x16float, arg, .. } => (self.any(arg, has_unbounded_f16), NOT_FINITE),
+            Expression::Bitcast { expr, ty } => {
+                let test = match self.module.types[ty].inner.scalar()? {
+                    Scalar::F32 => |bits| !f32::from_bits(bits as i64 as u32).is_finite(),
+                    Scalar::F16 => has_unbounded_f16,
+                    _ => return None,
+                };
+                (self.any(expr, test) && self.scalar(expr, types)?.kind != ScalarKind::Float, NOT_FINITE)
             }
             _ => return None,
         };
@@ -98,6 +115,12 @@ impl<'a> Code<'a> {
             }
             _ => None,
         }
+    }
+
+    fn atomic_store(self, statement: &Statement, types: &mut Typifier) -> Option<Fault> {
+        let &Statement::Store { pointer, .. } = statement else { return None };
+        let is_atomic = self.type_of(pointer, types)?.is_atomic_pointer(&self.module.types);
+        is_atomic.then_some(("an atomic cannot be assigned to", "use `atomicStore`"))
     }
 
     fn subgroup(self, statement: &Statement) -> Option<Fault> {
@@ -149,11 +172,15 @@ impl<'a> Code<'a> {
     }
 
     fn scalar(self, operand: Handle<Expression>, types: &mut Typifier) -> Option<Scalar> {
+        self.type_of(operand, types)?.scalar()
+    }
+
+    fn type_of(self, operand: Handle<Expression>, types: &mut Typifier) -> Option<TypeInner> {
         let no_locals = Arena::new();
         let locals = self.function.map_or(&no_locals, |function| &function.local_variables);
         let parameters = self.function.map_or(&[][..], |function| &function.arguments);
         types.grow(operand, self.expressions(), &ResolveContext::with_locals(self.module, locals, parameters)).ok()?;
-        types.get(operand, &self.module.types).scalar()
+        Some(types.get(operand, &self.module.types).clone())
     }
 
     fn image(self, image: Handle<Expression>) -> Option<(ImageDimension, ImageClass)> {
@@ -164,4 +191,9 @@ impl<'a> Code<'a> {
         };
         if let TypeInner::Image { dim, class, .. } = self.module.types[ty].inner { Some((dim, class)) } else { None }
     }
+}
+
+/// Whether either half of an integer has the bits of an infinite `f16` or a NaN.
+fn has_unbounded_f16(bits: f64) -> bool {
+    [0, 16].into_iter().any(|shift| !half::f16::from_bits((bits as i64 >> shift) as u16).is_finite())
 }

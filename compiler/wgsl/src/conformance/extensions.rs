@@ -1,6 +1,7 @@
 //! Features that need an `enable` which naga does not ask for, and features that only wgpu has.
 
 use crate::{declarations::Declaration, lexer::Token, problem::Problem};
+use std::{cell::LazyCell, collections::HashSet};
 
 pub const FOR_WGPU: &str = "if the shader is for wgpu alone, begin it with `diagnostic(off, shaderd.conformance);`";
 
@@ -21,8 +22,7 @@ pub fn check(tokens: &[Token], declarations: &[Declaration], problems: &mut Vec<
     let enables = declarations.iter().take_while(|first| first.is_directive()).flat_map(|directive| directive.body);
     let mut knows_subgroups = enables.into_iter().any(|token| token.text == "subgroups");
     let word = |at: usize| tokens.get(at).map_or("", |token| token.text);
-    // Each is looked at once, since that takes a pass over the text.
-    let mut seen = Vec::new();
+    let (mut seen, declared) = (HashSet::new(), LazyCell::new(|| declared_names(tokens)));
     for (at, token) in tokens.iter().enumerate().skip(2).filter(|(_, token)| token.text.len() > 2) {
         let (name, before, after) = (token.text, [word(at - 2), word(at - 1)], word(at + 1));
         let is_built_in_value = before == ["builtin", "("];
@@ -38,11 +38,7 @@ pub fn check(tokens: &[Token], declarations: &[Declaration], problems: &mut Vec<
         let needs_subgroups = !knows_subgroups
             && (is_built_in_value && name.contains("subgroup")
                 || after == "(" && (name.starts_with("subgroup") || name.starts_with("quad")));
-        if !(is_wgpus || needs_subgroups) || seen.contains(&name) {
-            continue;
-        }
-        seen.push(name);
-        if !is_built_in_value && declares(tokens, name) {
+        if !(is_wgpus || needs_subgroups) || !is_built_in_value && declared.contains(name) || !seen.insert(name) {
             continue;
         }
         let problem = if is_wgpus {
@@ -57,10 +53,11 @@ pub fn check(tokens: &[Token], declarations: &[Declaration], problems: &mut Vec<
     }
 }
 
-/// Whether the shader gives the name a meaning of its own, anywhere.
-fn declares(tokens: &[Token], name: &str) -> bool {
-    tokens.windows(3).filter(|around| around[1].text == name).any(|around| {
+/// The names to which the shader gives a meaning of its own, anywhere.
+fn declared_names<'a>(tokens: &[Token<'a>]) -> HashSet<&'a str> {
+    let declares = |around: &&[Token]| {
         matches!(around[0].text, "alias" | "const" | "fn" | "let" | "override" | "struct" | "var" | ">")
             || around[2].text == ":"
-    })
+    };
+    tokens.windows(3).filter(declares).map(|around| around[1].text).collect()
 }

@@ -18,16 +18,16 @@ pub use uniformity::{has_barrier, is_uniform};
 
 pub use operators::binary_operators;
 
-use crate::{declarations::declarations, lexer, problem::Problem};
-use naga::{Block, Function, Module, Statement};
+use crate::{declarations::declarations, lexer, problem::Problem, walk::each_function};
+use naga::{Block, Module, Statement};
 
 /// Enough to show the kinds of fault in a shader that repeats them.
 const MOST_PROBLEMS: usize = 20;
 
-/// The first reason for a browser to refuse a text, which naga parsed as `module`.
-pub fn first_violation(source: &str, module: &Module) -> Option<String> {
-    let in_text = check_text(source, module)?;
-    in_text.into_iter().chain(check_module(module)).next().map(|problem| problem.message)
+/// The first reason for a browser to refuse a text. naga parsed all of it but `directives` as `module`.
+pub fn first_violation(directives: &str, parsed: &str, module: &Module) -> Option<String> {
+    let in_text = check_text(&[directives, parsed].concat(), module)?;
+    in_text.into_iter().chain(check_module(module, parsed)).next().map(|problem| problem.message)
 }
 
 /// The problems that a text's tokens show. `None` for a shader that says it is for wgpu alone.
@@ -51,22 +51,16 @@ pub(crate) fn check_text(source: &str, module: &Module) -> Option<Vec<Problem>> 
 }
 
 /// The problems in a module as naga's parser made it, which need not be valid.
-pub(crate) fn check_module(module: &Module) -> Vec<Problem> {
+pub(crate) fn check_module(module: &Module, source: &str) -> Vec<Problem> {
     let mut problems = Vec::new();
-    arguments::check(module, &mut problems);
-    functions(module).for_each(|function| behaviors::check(function, &mut problems));
+    arguments::check(module, source, &mut problems);
+    each_function(module).for_each(|function| behaviors::check(function, &mut problems));
     aliasing::check(module, &mut problems);
     stages::check(module, &mut problems);
     types::check(module, &mut problems);
     uniformity::check(module, &mut problems);
     problems.truncate(MOST_PROBLEMS);
     problems
-}
-
-/// Each comes after those that it calls.
-fn functions(module: &Module) -> impl Iterator<Item = &Function> {
-    let entry_points = module.entry_points.iter().map(|entry| &entry.function);
-    module.functions.iter().map(|(_, function)| function).chain(entry_points)
 }
 
 /// Visits each statement, at any depth.

@@ -1,7 +1,7 @@
 //! Types in places that cannot hold them. naga checks some only where a variable or an entry point has them.
 
-use super::{functions, visit_statements};
-use crate::problem::Problem;
+use super::visit_statements;
+use crate::{problem::Problem, walk::each_function};
 use naga::{
     AddressSpace, ArraySize, Binding, Expression, Function, Handle, Interpolation, Module, Sampling, ScalarKind, Span,
     Statement, StorageAccess, Type, TypeInner,
@@ -19,7 +19,7 @@ pub fn check(module: &Module, problems: &mut Vec<Problem>) {
         let fault = members.iter().find_map(|member| varying(member.binding.as_ref()?, &module.types[member.ty].inner));
         report(fault, module.types.get_span(handle));
     }
-    for function in functions(module) {
+    for function in each_function(module) {
         for (index, parameter) in (0..).zip(&function.arguments) {
             let fault = match &module.types[parameter.ty].inner {
                 &TypeInner::Pointer { base, space } => stored_in(space, base, module),

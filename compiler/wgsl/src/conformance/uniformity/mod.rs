@@ -6,8 +6,8 @@ mod flow;
 mod graph;
 mod memory;
 
-use super::{functions, visit_statements};
-use crate::problem::Problem;
+use super::visit_statements;
+use crate::{problem::Problem, walk::each_function};
 use graph::{Graph, Inputs, Node};
 use naga::{Binding, BuiltIn, Expression, Function, Handle, Module, Span, Statement, Type, TypeInner};
 
@@ -43,7 +43,7 @@ pub fn check(module: &Module, problems: &mut Vec<Problem>) {
         return;
     }
     let mut summaries = Vec::new();
-    for (index, function) in functions(module).enumerate() {
+    for (index, function) in each_function(module).enumerate() {
         let is_entry_point = index >= module.functions.len();
         summaries.push(Analysis::new(module, function, &summaries, is_entry_point).summarize(problems));
     }
@@ -51,7 +51,7 @@ pub fn check(module: &Module, problems: &mut Vec<Problem>) {
 
 pub fn has_barrier(module: &Module) -> bool {
     let mut found = false;
-    for function in functions(module) {
+    for function in each_function(module) {
         visit_statements(&function.body, &mut |statement, _| {
             use Statement::{ControlBarrier, MemoryBarrier, WorkGroupUniformLoad};
             found |= matches!(statement, ControlBarrier(_) | MemoryBarrier(_) | WorkGroupUniformLoad { .. });
