@@ -21,7 +21,7 @@ pub use variable::Variable;
 use rspirv::spirv::MAGIC_NUMBER;
 use shaderd_model::Version;
 
-const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
 
 /// Checks that a file is a whole SPIR-V module, in either byte order, and gives its words.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Error> {

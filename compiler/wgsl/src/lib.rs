@@ -21,6 +21,7 @@ mod wesl;
 
 pub use output::Standalone;
 pub use repair::ir::walk;
+pub use validation::describe;
 
 use declarations::STAGES;
 use frontend::Analysis;

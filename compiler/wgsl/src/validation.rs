@@ -25,12 +25,17 @@ pub fn explain(error: &WithSpan<ValidationError>, source: &str) -> Problem {
         }
         (None, _) => Span::UNDEFINED,
     };
-    let message = without_handles(&with_wgsl_types(with_causes(error.as_inner())));
+    let message = describe(error.as_inner());
     let help = message.contains("address space Uniform are not met").then_some(
         "pad it with `@align(16)` or `vec4` elements, or use `var<storage>`; \
          the looser rules of `uniform_buffer_standard_layout` are a limit of shaderd",
     );
     Problem { help: help.map(Into::into), ..Problem::new(message).at(span) }
+}
+
+/// The cause in WGSL's terms.
+pub fn describe(error: &ValidationError) -> String {
+    without_handles(&with_wgsl_types(with_causes(error)))
 }
 
 /// naga keeps no span for an entry point.

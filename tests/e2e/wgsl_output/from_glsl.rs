@@ -1,4 +1,4 @@
-//! GLSL becomes WGSL that a browser takes, or is refused with the cause.
+//! GLSL becomes WGSL that a browser takes, or is refused with the cause and the line.
 
 use super::assert_tint_accepts;
 use crate::support::*;
@@ -33,6 +33,8 @@ const REFUSED: &[(&str, &str, &str)] = &[
     ("comp", "void main() { if (gl_LocalInvocationIndex >= count) return;\nbarrier();\nf[0] = 1; }", "whole workgroup"),
     ("comp", "void main() { f[1] = 1;\nf[0] = clamp(f[1], 5, 2);\nf[2] = 1; }", "low bound"),
     ("comp", "void main() {\nf[0] = float(int64_t(count) << 33);\n}", "64-bit integers"),
+    ("comp", "void main() { f[1] = 1;\nf[0] = length(vec2(1.0 / 0.0, 1) * f[1]);\n}", "infinite"),
+    ("frag", "void main() { f[1] = 1;\nf[0] = gl_PointCoord.x;\n}", "PointCoord"),
     ("vert", "void main() { gl_Position = vec4(0);\nf[0] = 1;\n}", "writable storage"),
     ("vert", "void main() {\ngl_Position = vec4(gl_ViewIndex);\n}", "multiview"),
     ("frag", "void main() {\nf[0] = gl_BaryCoordEXT.x;\n}", "barycentric"),
@@ -48,25 +50,27 @@ fn with_shaders(cases: &[(&str, &str, &str)]) -> (Sandbox, Vec<String>) {
     (sandbox, names)
 }
 
-fn translated() -> (Sandbox, Vec<String>) {
+fn translated(flags: &str) -> (Sandbox, Vec<String>) {
     let (sandbox, names) = with_shaders(TRANSLATED);
-    sandbox.build("--emit wgsl");
+    sandbox.build(&format!("--emit wgsl {flags}"));
     (sandbox, names.iter().map(|name| format!("shaders-out/{name}.wgsl")).collect())
 }
 
 #[test]
 fn what_wgsl_says_another_way_is_rewritten() {
-    let (sandbox, outputs) = translated();
+    for flags in ["", "-g"] {
+        let (sandbox, outputs) = translated(flags);
 
-    for (output, (_, _, words)) in outputs.iter().zip(TRANSLATED) {
-        assert!(sandbox.text(output).contains(words), "no {words} in {}", sandbox.text(output));
+        for (output, (_, _, words)) in outputs.iter().zip(TRANSLATED) {
+            assert!(sandbox.text(output).contains(words), "no {words} in {}", sandbox.text(output));
+        }
     }
 }
 
 #[test]
 #[ignore = "needs Tint"]
 fn tint_accepts_what_was_rewritten() {
-    let (sandbox, outputs) = translated();
+    let (sandbox, outputs) = translated("");
 
     assert_tint_accepts(&sandbox, &outputs);
 }
@@ -74,8 +78,9 @@ fn tint_accepts_what_was_rewritten() {
 #[test]
 fn what_a_browser_would_refuse_is_refused() {
     let (sandbox, names) = with_shaders(REFUSED);
+    let line = HEAD.lines().count() + 2;
 
     for (name, (_, _, words)) in names.iter().zip(REFUSED) {
-        sandbox.run(&format!("compile {name} -o out.wgsl")).exits(1).says(&[words]);
+        sandbox.run(&format!("compile {name} -o out.wgsl")).exits(1).says(&[words, &format!("{name}:{line}")]);
     }
 }

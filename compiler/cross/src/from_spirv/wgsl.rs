@@ -60,7 +60,7 @@ pub fn write(module: &Outline, run_passes: RunPasses, options: &TranslationOptio
         return Err(Refusal::lacks("atomic operations on images"));
     }
     let run_passes = |words: &[u32], passes| run_passes(words, passes).map_err(Refusal::Feature);
-    let stripped = run_passes(module.words, &["--strip-nonsemantic"])?;
+    let stripped = lower::without_lines(&run_passes(module.words, &["--strip-nonsemantic"])?);
     let mut editor = Editor::open(&stripped)?;
     if let Some((_, feature)) = DECORATIONS.iter().find(|(decoration, _)| editor.uses_decoration(*decoration)) {
         return Err(Refusal::lacks(feature));
@@ -78,6 +78,7 @@ pub fn write(module: &Outline, run_passes: RunPasses, options: &TranslationOptio
 
 fn write_reduced(words: &[u32], options: &TranslationOptions) -> Result<Written, Refusal> {
     let mut editor = Editor::open(words)?;
+    lower::refuse_lacking_values(&editor)?;
     lower::spell_out_workgroup_size(&mut editor);
     lower::use_plain_discard(&mut editor);
     lower::drop_cases_of_default(&mut editor);

@@ -11,7 +11,7 @@ use naga::{
     valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
 };
 use shaderd_model::TranslationOptions;
-use shaderd_wgsl::{conformance, walk};
+use shaderd_wgsl::{conformance, describe, walk};
 
 /// GLSL allows a subgroup operation in any control flow.
 const SUBGROUP_DIRECTIVES: &str = "enable subgroups;\ndiagnostic(off, subgroup_uniformity);\n";
@@ -46,7 +46,9 @@ pub fn write(mut module: Module, uses: &ModuleInfo, options: &TranslationOptions
 
 fn validate(module: &Module) -> Result<ModuleInfo, Refusal> {
     let checks = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
-    Validator::new(checks, Capabilities::all()).validate(module).map_err(|error| Refusal::caused_by(error.into_inner()))
+    Validator::new(checks, Capabilities::all())
+        .validate(module)
+        .map_err(|error| Refusal::feature(describe(error.as_inner())))
 }
 
 fn uses_subgroups(module: &Module) -> bool {

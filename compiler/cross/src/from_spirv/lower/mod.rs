@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod constants;
+mod lacking;
 mod lookups;
 mod statements;
 mod varyings;
@@ -10,8 +11,9 @@ pub use arithmetic::lower_arithmetic;
 pub use constants::{
     fix_structural_constants, fold_constant_choices, leave_arithmetic_to_run_time, spell_out_workgroup_size,
 };
+pub use lacking::refuse_lacking_values;
 pub use lookups::lower_lookups;
-pub use statements::{drop_cases_of_default, expand_logical_copies, remove_stores, use_plain_discard};
+pub use statements::{drop_cases_of_default, expand_logical_copies, remove_stores, use_plain_discard, without_lines};
 pub use varyings::{flatten_varyings, varyings_with};
 
 use rspirv::spirv::Op;

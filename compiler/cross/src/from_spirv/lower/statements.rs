@@ -2,8 +2,9 @@
 
 use rspirv::dr::{Instruction, Operand};
 use shaderd_spirv::{
-    Editor,
+    Editor, HEADER_WORDS,
     edit::{first_id, statement},
+    instructions,
 };
 use spirv::{Capability, Op, Word};
 use std::collections::HashSet;
@@ -70,4 +71,10 @@ pub fn drop_cases_of_default(editor: &mut Editor) {
         let others = cases.chunks(2).filter(|case| case[1] != head[1]).flatten();
         switch.operands = head.iter().chain(others).cloned().collect();
     }
+}
+
+/// naga's reader stops at a line that stands before a function.
+pub fn without_lines(words: &[u32]) -> Vec<u32> {
+    let kept = instructions(words).filter(|instruction| !matches!(instruction.op(), Some(Op::Line | Op::NoLine)));
+    words.iter().copied().take(HEADER_WORDS).chain(kept.flat_map(|instruction| instruction.words())).collect()
 }
