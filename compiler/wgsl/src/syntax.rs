@@ -21,10 +21,13 @@ pub fn parse(source: &str) -> Result<TranslationUnit, Problem> {
         disguised.replace_range(token.range(), &stand_in);
     }
     // naga lets operators mix without the parentheses that the parser wants.
+    let strict = disguised.clone();
     for operator in conformance::binary_operators(source, &tokens) {
         disguised.replace_range(operator.clone(), &"+ "[..operator.len()]);
     }
-    wgsl_parse::parse_str(&disguised).map_err(|error| {
+    // A variable named like a type, as in `ptr < 8 && i > 0`, can make that go wrong.
+    let parsed = wgsl_parse::parse_str(&disguised).or_else(|error| wgsl_parse::parse_str(&strict).map_err(|_| error));
+    parsed.map_err(|error| {
         // The parser's own words would quote the disguises.
         let span = error.span.start..error.span.end.min(source.len());
         let found = source.get(span.clone()).filter(|found| !found.is_empty());

@@ -179,6 +179,8 @@ fn a_name_of_the_shaders_own_is_never_taken_for_a_built_in_one() {
             const one = bitcast<f32>(0x3f800000);
             let vec2 = mix(one);
             let pair = vec2f(1, 2);
+            let ptr = 0;
+            if ptr < 8 && one > 0 {}
         }";
 
     assert!(spirv::disassemble(&Project::of(shader).compile().spirv).contains("OpFunctionCall"));

@@ -1,7 +1,7 @@
 //! WGSL's value constructors. Every vector that they make is of scalars, which naga's evaluator reads rightly.
 
 use super::{Evaluator, Value};
-use naga::{ArraySize, Expression, Handle, Literal, Scalar, Type, TypeInner, VectorSize};
+use naga::{ArraySize, Expression, Handle, Scalar, Type, TypeInner, VectorSize};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -61,7 +61,6 @@ impl Evaluator {
 
     pub fn construct(&mut self, ty: Handle<Type>, arguments: &[Value]) -> Option<Value> {
         match (Shape::of_type(&self[ty]), arguments) {
-            (Some(Shape::Scalar), []) => self.literal(Literal::zero(self[ty].scalar()?)?),
             (_, []) => self.apply(Expression::ZeroValue(ty), &[]),
             (Some(shape), &[only]) if Shape::of_type(&self[only.ty]) == Some(shape) => {
                 self.apply(Expression::As { expr: only.handle, target: self[ty].scalar()? }, &[only])

@@ -4,8 +4,9 @@ use super::constructors::Shape;
 use naga::{
     Arena, ArraySize, Expression, Handle, Literal, Module, Scalar, ScalarKind, Span, StructMember, Type, TypeInner,
     common::wgsl::TypeContext,
-    front::Typifier,
-    proc::{ConstantEvaluator, ExpressionKindTracker, Layouter, ResolveContext, TypeLayout, TypeResolution},
+    proc::{
+        ConstantEvaluator, ExpressionKindTracker, Layouter, ResolveContext, ResolveError, TypeLayout, TypeResolution,
+    },
 };
 
 #[derive(Clone, Copy)]
@@ -20,7 +21,6 @@ pub struct Evaluator {
     module: Module,
     kinds: ExpressionKindTracker,
     layouter: Layouter,
-    types: Typifier,
 }
 
 impl std::ops::Index<Handle<Type>> for Evaluator {
@@ -33,8 +33,7 @@ impl std::ops::Index<Handle<Type>> for Evaluator {
 
 impl Evaluator {
     pub fn new() -> Self {
-        let (module, layouter, types) = Default::default();
-        Self { module, kinds: ExpressionKindTracker::new(), layouter, types }
+        Self { module: Module::default(), kinds: ExpressionKindTracker::new(), layouter: Layouter::default() }
     }
 
     /// The value of an operation on these operands, or else its type.
@@ -46,7 +45,11 @@ impl Evaluator {
         }
         let no_locals = Arena::new();
         let context = ResolveContext::with_locals(&self.module, &no_locals, &[]);
-        let resolution = context.resolve(&operation, |operand| Ok(&self.types[operand])).ok()?;
+        let types: Vec<_> =
+            operands.iter().map(|operand| (operand.handle, TypeResolution::Handle(operand.ty))).collect();
+        let type_of =
+            |handle| types.iter().find(|it| it.0 == handle).map(|it| &it.1).ok_or(ResolveError::InvalidScalar(handle));
+        let resolution = context.resolve(&operation, type_of).ok()?;
         let ty = self.resolved(resolution);
         self.unknown(ty)
     }
@@ -78,7 +81,6 @@ impl Evaluator {
         let scalars = self.scalars(Some(value).filter(|value| value.is_constant)?)?;
         let literal = |scalar: Value| match self.module.global_expressions[scalar.handle] {
             Expression::Literal(literal) => Some(literal),
-            Expression::ZeroValue(ty) => Literal::zero(self[ty].scalar()?),
             _ => None,
         };
         scalars.into_iter().map(literal).collect()
@@ -172,11 +174,18 @@ impl Evaluator {
         ConstantEvaluator::for_wgsl_module(&mut self.module, &mut self.kinds, &mut self.layouter, false)
     }
 
+    /// naga's `Typifier` would cost time for every earlier value.
     fn adopt(&mut self, handle: Handle<Expression>, is_constant: bool) -> Option<Value> {
-        let no_locals = Arena::new();
-        let context = ResolveContext::with_locals(&self.module, &no_locals, &[]);
-        self.types.grow(handle, &self.module.global_expressions, &context).ok()?;
-        Some(Value { handle, ty: self.types.register_type(handle, &mut self.module.types), is_constant })
+        let ty = match self.module.global_expressions[handle] {
+            Expression::Literal(literal) => self.ty(literal.ty_inner()),
+            // Some of naga's functions take only the literal.
+            Expression::ZeroValue(ty) if let (true, TypeInner::Scalar(scalar)) = (is_constant, &self[ty]) => {
+                return self.literal(Literal::zero(*scalar)?);
+            }
+            Expression::ZeroValue(ty) | Expression::Compose { ty, .. } => ty,
+            _ => return None,
+        };
+        Some(Value { handle, ty, is_constant })
     }
 }
 
