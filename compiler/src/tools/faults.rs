@@ -43,7 +43,7 @@ struct Fault {
 
 const NOT_YET: Release = Release(u16::MAX, 0);
 
-const FAULTS: [Fault; 7] = [
+const FAULTS: [Fault; 8] = [
     // A built-in that it fails to fold counts as never reached, so `r = 9; if (c) r = min(a, b);` gives 9.
     Fault { fixed_in: Release(2026, 2), triggers: |facts| facts.has_unfoldable_builtin, passes: &[PROPAGATE] },
     // The lanes of a constant are not packed, or are packed with their sign bits.
@@ -66,6 +66,12 @@ const FAULTS: [Fault; 7] = [
     },
     // A variable loses an initialiser that repeats one value.
     Fault { fixed_in: NOT_YET, triggers: |facts| facts.has_replicated_initializer, passes: &["--scalar-replacement"] },
+    // A write to part of a value counts as dead if the value only goes into an array. GLSL keeps glslc's bytes.
+    Fault {
+        fixed_in: NOT_YET,
+        triggers: |facts| facts.is_from_naga && facts.has_array_of_composites,
+        passes: &["--eliminate-dead-inserts"],
+    },
 ];
 
 /// The passes that `release` could get wrong for this module.
@@ -98,6 +104,8 @@ struct Facts {
     has_debug_instructions: bool,
     has_newer_debug_instructions: bool,
     has_replicated_initializer: bool,
+    has_array_of_composites: bool,
+    is_from_naga: bool,
 }
 
 /// Of a number or vector type, or of a value of one.
@@ -127,7 +135,7 @@ impl Facts {
             scan.note_declaration(instruction);
             scan.note_use(instruction);
         }
-        scan.facts
+        Self { is_from_naga: shaderd_spirv::is_from_naga(words), ..scan.facts }
     }
 }
 
@@ -158,6 +166,9 @@ impl Scan {
             }
             (Some(Op::TypeVector), &[id, lane, _]) => {
                 self.shapes.extend(self.shapes.get(&lane).map(|lane| (id, Shape { is_vector: true, ..*lane })));
+            }
+            (Some(Op::TypeArray), &[_, element, _]) => {
+                self.facts.has_array_of_composites |= self.shapes.get(&element).is_none_or(|shape| shape.is_vector)
             }
             (Some(Op::ConstantCompositeReplicateEXT), &[_, id, _]) => drop(self.replicated.insert(id)),
             (Some(Op::Function), _) => self.is_in_code = true,
