@@ -2,7 +2,7 @@
 
 use crate::{
     problem::Problem,
-    repair::ir::{let_operands, subgroup_ids},
+    repair::ir::{let_operands, override_parts, subgroup_ids},
     validation,
 };
 use naga::{
@@ -36,10 +36,15 @@ pub fn resolve(
         (Cow::Owned(module), info) => Ok(Some((module, info.into_owned()))),
         (Cow::Borrowed(_), _) => Ok(None),
     };
-    let processed = process(&module).or_else(|_: PipelineConstantError| {
+    let mut processed: Result<_, PipelineConstantError> = process(&module);
+    if processed.is_err() {
         let_operands::apply(&mut module);
-        process(&module)
-    });
+        processed = process(&module);
+    }
+    if processed.as_ref().is_err_and(override_parts::is_needed) {
+        override_parts::apply(&mut module);
+        processed = process(&module);
+    }
     let processed = processed.map_err(|error| explain(&module, error, source).with_fair_blame())?;
     let (mut module, info) = processed.unwrap_or((module, info));
     sizes.restore(&mut module);

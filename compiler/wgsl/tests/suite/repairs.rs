@@ -90,6 +90,7 @@ repairs! {
     clamped_bytes: "SClamp" => writes(&[0x80fd_7f01]);
     coherence: "incoherent" => writes(&[1, 2, 2, 1]);
     plain_blocks: "needless blocks" => writes(&[1, 2, 0]);
+    override_parts: "is invalid" => writes(&[2, 6, 7, 0]);
     // lavapipe has no descriptor indexing.
     binding_arrays: "array length";
 }

@@ -2,10 +2,10 @@
 //! The clamp is done beforehand.
 
 use super::walk;
-use naga::{Expression, Literal, MathFunction, Module, VectorSize, valid::ModuleInfo};
+use naga::{Expression, Literal, MathFunction, Module, VectorSize};
 
 /// Whether it changed the module.
-pub fn apply(module: &mut Module, _: &ModuleInfo) -> bool {
+pub fn apply(module: &mut Module) -> bool {
     let packs =
         |expression: &Expression| matches!(expression, Expression::Math { fun: MathFunction::Pack4xI8Clamp, .. });
     let mut is_changed = false;

@@ -2,11 +2,11 @@
 //! cannot evaluate the function, its writer panics. The value is stored where it is computed instead.
 
 use super::walk;
-use naga::{Block, Expression, Handle, LocalVariable, Module, Statement, valid::ModuleInfo};
+use naga::{Block, Expression, Handle, LocalVariable, Module, Statement};
 use std::collections::HashMap;
 
 /// Whether it changed the module.
-pub fn apply(module: &mut Module, _: &ModuleInfo) -> bool {
+pub fn apply(module: &mut Module) -> bool {
     let mut is_changed = false;
     for function in walk::functions(module) {
         let mut late = HashMap::<_, Vec<Handle<LocalVariable>>>::new();

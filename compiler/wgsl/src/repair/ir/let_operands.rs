@@ -2,19 +2,24 @@
 //! overlong shift or a stray index. WGSL defines all three at run time. naga does not look into a variable.
 
 use super::walk;
-use naga::{Expression, LocalVariable, Module, proc::ExpressionKindTracker};
+use naga::{Expression, Function, Handle, LocalVariable, Module, proc::ExpressionKindTracker};
 use std::collections::HashSet;
 
 /// For a module that naga has refused. It may have been for another reason, which then stands.
 pub fn apply(module: &mut Module) {
+    read_from_variables(module, |function, handle| function.named_expressions.contains_key(&handle));
+}
+
+/// Puts each chosen expression that has a fixed value in a variable of its own.
+pub fn read_from_variables(module: &mut Module, is_chosen: fn(&Function, Handle<Expression>) -> bool) {
     let types: Vec<_> = walk::each_function(module).map(|function| walk::types(module, function).ok()).collect();
     let mut arena = std::mem::take(&mut module.types);
     for (function, types) in walk::functions(module).zip(types) {
         let Some(types) = types else { continue };
         let kinds = ExpressionKindTracker::from_arena(&function.expressions);
-        let is_fixed_let = |it| function.named_expressions.contains_key(&it) && kinds.is_const_or_override(it);
+        let moves = |it| is_chosen(function, it) && kinds.is_const_or_override(it);
         let variables: Vec<_> = (function.expressions.iter())
-            .map(|(handle, _)| is_fixed_let(handle).then(|| types.register_type(handle, &mut arena)))
+            .map(|(handle, _)| moves(handle).then(|| types.register_type(handle, &mut arena)))
             .collect();
         let (mut variables, mut hidden) = (variables.into_iter(), HashSet::new());
         walk::rebuild_with_variables(function, |mut expression, span, arena, locals| {

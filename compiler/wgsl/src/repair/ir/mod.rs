@@ -7,6 +7,7 @@ mod external_textures;
 mod late_initializers;
 pub mod let_operands;
 mod nested_vectors;
+pub mod override_parts;
 mod plain_blocks;
 mod pointer_arguments;
 mod shift_amounts;
@@ -28,7 +29,10 @@ pub fn apply(module: &mut Module, source: &str) -> Result<(), Problem> {
 
 /// Once the overrides have their values.
 pub fn apply_to_valid(module: &mut Module, mut info: ModuleInfo, source: &str) -> Result<ModuleInfo, Problem> {
-    for repair in [late_initializers::apply, clamped_bytes::apply, discard::apply, binding_arrays::apply] {
+    if late_initializers::apply(module) | clamped_bytes::apply(module) {
+        info = validation::validate(module, source)?;
+    }
+    for repair in [discard::apply, binding_arrays::apply] {
         if repair(module, &info) {
             info = validation::validate(module, source)?;
         }

@@ -22,6 +22,9 @@ const MATH: [MathFunction; 77] = {
     ]
 };
 
+/// How the names of functions begin whose result has the type of their first argument, or of what that points to.
+const LIKE_THEIR_ARGUMENT: [&str; 6] = ["atomic", "dpd", "fwidth", "quad", "subgroup", "workgroupUniformLoad"];
+
 impl Rewriter<'_> {
     /// Its result is unused, so it is not folded.
     pub(super) fn call_statement(&mut self, call: &FunctionCall) {
@@ -66,9 +69,13 @@ impl Rewriter<'_> {
                 self.evaluator.apply(Expression::Relational { fun, argument: only.handle }, &[only])
             }
             ("select", &[Some(reject), Some(accept), condition]) => self.select([reject, accept], condition),
-            ("workgroupUniformLoad", &[Some(first)]) => self.evaluator.unknown(first.ty),
-            (_, &[Some(first), ..]) if name.starts_with("subgroup") || name.starts_with("quad") => {
-                self.evaluator.unknown(first.ty).filter(|_| *name != "subgroupBallot")
+            ("arrayLength", _) => {
+                let ty = self.evaluator.ty(TypeInner::Scalar(Scalar::U32));
+                self.evaluator.unknown(ty)
+            }
+            ("atomicCompareExchangeWeak" | "subgroupBallot", _) => None,
+            (_, &[Some(first), ..]) if LIKE_THEIR_ARGUMENT.iter().any(|prefix| name.starts_with(prefix)) => {
+                self.evaluator.concretize(first).and_then(|first| self.evaluator.unknown(first.ty))
             }
             _ => {
                 let function = *MATH.iter().find(|function| function.try_to_wgsl() == Some(&name))?;
