@@ -3,7 +3,7 @@
 use crate::change;
 use crate::daemon::Stages;
 use crate::pipelines;
-use crate::plan::{Delivery, Plan, collision};
+use crate::plan::{Delivery, Plan, Unit, collision};
 use serde_json::value::RawValue;
 use shaderd_config::PROJECT_FILE;
 use shaderd_protocol::model::Emit;
@@ -48,6 +48,12 @@ struct ToldOutput {
     interface: String,
 }
 
+impl ToldOutput {
+    fn of(built: &Built) -> Self {
+        Self { name: built.output.0.clone().into(), hash: built.hash.clone(), interface: built.interface.clone() }
+    }
+}
+
 impl Told {
     fn output(&self, built: &Built) -> Option<&ToldOutput> {
         self.outputs.iter().find(|told| told.name == built.output.as_os_str())
@@ -64,26 +70,24 @@ impl Builder {
     pub fn adopt(&mut self, plan: Arc<Plan>, events: &mut Vec<Event>) -> Vec<Option<usize>> {
         events.extend(self.project_error.take().map(|_| Event::Recovered(Shader::new(PROJECT_FILE, ""))));
         let before = std::mem::replace(&mut self.plan, plan);
-        let places: HashMap<_, _> =
-            before.units.iter().enumerate().map(|(place, unit)| ((&unit.source, &unit.variant.name), place)).collect();
-        let earlier: Vec<_> =
-            self.plan.units.iter().map(|unit| places.get(&(&unit.source, &unit.variant.name)).copied()).collect();
-        let mut told = std::mem::take(&mut self.told);
-        let mut blocked = std::mem::take(&mut self.blocked);
+        let mut gone: HashMap<_, _> = before.units.iter().map(Unit::shader).zip(0..).collect();
+        let (mut told, mut blocked) = (std::mem::take(&mut self.told), std::mem::take(&mut self.blocked));
         self.writers.clear();
         self.checked.clear();
-        for (place, &earlier) in earlier.iter().enumerate() {
-            let kept = earlier.map(|earlier| std::mem::take(&mut told[earlier])).unwrap_or_default();
+        let mut places = Vec::new();
+        for (place, unit) in self.plan.units.iter().enumerate() {
+            let earlier = if gone.is_empty() { None } else { gone.remove(&unit.shader()) };
+            let kept: Told = earlier.map(|earlier: usize| std::mem::take(&mut told[earlier])).unwrap_or_default();
             self.writers.extend(kept.outputs.iter().map(|output| (output.name.clone(), place)));
             self.blocked.extend(earlier.and_then(|earlier| blocked.remove(&earlier)).map(|name| (place, name)));
             self.told.push(kept);
+            places.push(earlier);
         }
-        let kept: BTreeSet<_> = earlier.iter().flatten().collect();
-        for (_, (unit, told)) in before.units.iter().zip(told).enumerate().filter(|(place, _)| !kept.contains(place)) {
-            self.broken.remove(&unit.shader());
-            events.extend(told.outputs.into_iter().map(|output| Event::removed(unit.shader(), output.name)));
+        for (shader, place) in BTreeMap::from_iter(gone) {
+            self.broken.remove(&shader);
+            events.extend(told[place].outputs.drain(..).map(|output| Event::removed(shader.clone(), output.name)));
         }
-        earlier
+        places
     }
 
     /// For a project that cannot be planned. The last plan stays.
@@ -113,38 +117,24 @@ impl Builder {
 
     /// In a snapshot every output is new, since the listener may have missed any change.
     pub fn report(&mut self, place: usize, result: &mut JobResult, batch: &mut Batch) {
+        let mut files = self.claim_outputs(place, result);
         let (unit, told) = (&self.plan.units[place], &mut self.told[place]);
-        let reflection: Option<Box<RawValue>> =
-            result.bytes(Emit::Reflection).and_then(|json| serde_json::from_slice(json).ok());
+        let reflection = result.bytes(Emit::Reflection).and_then(|json| serde_json::from_slice(json).ok());
         told.reflection_hash = result.output(Emit::Reflection).map(|output| output.hash);
-        self.blocked.remove(&place);
-
-        // A listener that gets no outputs still hears of their warnings.
-        let is_heard = self.delivery != Delivery::Nothing || !result.diagnostics.is_empty();
-        let mut outputs = Vec::new();
-        for mut built in if is_heard { unit.built(result) } else { Vec::new() } {
-            if self.delivery != Delivery::Nothing {
-                let name = built.output.as_os_str().to_owned();
-                let writer = *self.writers.entry(name.clone()).or_insert(place);
-                if writer != place {
-                    result
-                        .diagnostics
-                        .push(*collision(&self.plan.folder, &self.plan.units[writer], unit, &built.output).0);
-                    self.blocked.insert(place, name);
-                    continue;
-                }
-                outputs.push(ToldOutput { name, hash: built.hash.clone(), interface: built.interface.clone() });
-            }
-            if let Some(before) = told.output(&built).filter(|_| !batch.summary.snapshot) {
-                built.change = change::since(&before.hash, &before.interface, &built);
+        for built in &mut files {
+            if let Some(before) = told.output(built).filter(|_| !batch.summary.snapshot) {
+                built.change = change::since(&before.hash, &before.interface, built);
             }
             built.reflection.clone_from(&reflection);
             built.reflection_key = told.reflection_hash.map(|hash| hash.to_hex().as_str().into()).unwrap_or_default();
-            batch.events.push(Event::Built(built));
         }
+        (told.diagnostics, told.reflection) = (result.diagnostics.clone(), reflection.filter(|_| unit.is_in_pipeline));
 
-        let mut unmade = std::mem::replace(&mut told.outputs, outputs);
+        // Only a watch compares with them later.
+        let made = files.iter().filter(|_| self.delivery == Delivery::All).map(ToldOutput::of).collect();
+        let mut unmade = std::mem::replace(&mut told.outputs, made);
         unmade.retain(|before| told.outputs.iter().all(|output| output.name != before.name));
+        batch.events.extend(files.into_iter().map(Event::Built));
         if result.has_errors() {
             // The last good outputs stay.
             told.outputs.append(&mut unmade);
@@ -158,7 +148,26 @@ impl Builder {
             batch.events.push(Event::removed(unit.shader(), output.name));
         }
         batch.summary.count(result);
-        (told.diagnostics, told.reflection) = (result.diagnostics.clone(), reflection.filter(|_| unit.is_in_pipeline));
+    }
+
+    /// The unit's files, but for any that another unit writes, which become errors in `result`.
+    fn claim_outputs(&mut self, place: usize, result: &mut JobResult) -> Vec<Built> {
+        let Plan { units, folder, .. } = &*self.plan;
+        if self.delivery == Delivery::Nothing {
+            // Such a listener still hears of warnings.
+            return if result.diagnostics.is_empty() { Vec::new() } else { units[place].built(result) };
+        }
+        self.blocked.remove(&place);
+        let mut files = units[place].built(result);
+        files.retain(|Built { output, .. }| {
+            let writer = *self.writers.entry(output.0.clone().into()).or_insert(place);
+            if writer != place {
+                result.diagnostics.push(*collision(folder, &units[writer], &units[place], output).0);
+                self.blocked.insert(place, output.0.clone().into());
+            }
+            writer == place
+        });
+        files
     }
 
     /// Ends a batch: checks the pipelines that changed, and says what has recovered.
@@ -206,12 +215,7 @@ impl Builder {
 
     /// For each of these reflections, a unit that has it.
     pub(crate) fn units_reflecting(&self, mut keys: BTreeSet<String>) -> Vec<usize> {
-        let is_wanted = |told: &Told| told.reflection_hash.is_some_and(|hash| keys.remove(hash.to_hex().as_str()));
-        self.told
-            .iter()
-            .map(is_wanted)
-            .enumerate()
-            .filter_map(|(place, is_wanted)| is_wanted.then_some(place))
-            .collect()
+        let mut is_wanted = |hash: Hash| keys.remove(hash.to_hex().as_str());
+        (0..self.told.len()).filter(|&place| self.told[place].reflection_hash.is_some_and(&mut is_wanted)).collect()
     }
 }
