@@ -25,8 +25,10 @@ struct Contested {
     priority: Priority,
 }
 
+type Waiting = Vec<(Arc<Remote>, Contested)>;
+
 /// The jobs that are not in the queue yet. `Some` while a thread minds them.
-static WAITING: Mutex<Option<Vec<(Arc<Remote>, Contested)>>> = Mutex::new(None);
+static WAITING: Mutex<Option<Waiting>> = Mutex::new(None);
 
 /// Takes a job that missed the first key to the shared store and to a worker.
 pub fn compile(miss: Attempt, ticket: Ticket) {

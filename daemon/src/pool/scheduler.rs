@@ -56,6 +56,8 @@ impl Work for Dialect {
     }
 }
 
+type Queued = Box<dyn Work>;
+
 pub struct Pool(Mutex<State>);
 
 #[derive(Default)]
@@ -64,16 +66,16 @@ struct State {
     slots: Vec<Slot>,
     /// The one that worked last comes last.
     idle: Vec<usize>,
-    urgent: VecDeque<Box<dyn Work>>,
+    urgent: VecDeque<Queued>,
     /// Each item has its place in the order of arrival.
-    lanes: HashMap<Option<Dialect>, VecDeque<(u64, Box<dyn Work>)>>,
+    lanes: HashMap<Option<Dialect>, VecDeque<(u64, Queued)>>,
     arrivals: u64,
     /// Dialects that workers prepare when they have nothing else to do.
     expected: Vec<Dialect>,
 }
 
 struct Slot {
-    inbox: Sender<Box<dyn Work>>,
+    inbox: Sender<Queued>,
     pid: Arc<AtomicU32>,
     warm: Vec<Dialect>,
 }
@@ -91,7 +93,7 @@ impl Pool {
         state.dispatch(self);
     }
 
-    pub fn submit(&'static self, work: Box<dyn Work>) {
+    pub fn submit(&'static self, work: Queued) {
         let mut state = self.0.lock();
         state.arrivals += 1;
         let arrival = state.arrivals;
@@ -120,7 +122,7 @@ impl Pool {
     }
 
     /// The daemon's thread for one worker.
-    fn feed(&self, slot: usize, mut worker: Worker, inbox: Receiver<Box<dyn Work>>) {
+    fn feed(&self, slot: usize, mut worker: Worker, inbox: Receiver<Queued>) {
         let mut next = None;
         while let Some(work) = next.take().or_else(|| inbox.recv().ok()) {
             let delivery = work.run(&mut worker);
@@ -132,7 +134,7 @@ impl Pool {
     }
 
     /// With nothing to do, the slot becomes idle and gets its next work through its inbox.
-    fn next_for(&self, slot: usize) -> Option<Box<dyn Work>> {
+    fn next_for(&self, slot: usize) -> Option<Queued> {
         let mut state = self.0.lock();
         let has_process = state.slots[slot].pid.load(Ordering::Relaxed) != 0;
         if !has_process {
@@ -192,7 +194,7 @@ impl State {
         }
     }
 
-    fn hand(&mut self, slot: usize, work: Box<dyn Work>) {
+    fn hand(&mut self, slot: usize, work: Queued) {
         self.idle.retain(|&idle| idle != slot);
         self.slots[slot].inbox.send(work).unwrap_or_else(|_| panic!("a worker's thread has ended"));
     }
@@ -206,7 +208,7 @@ impl State {
         self.idle.push(index);
     }
 
-    fn take(&mut self, slot: usize) -> Option<Box<dyn Work>> {
+    fn take(&mut self, slot: usize) -> Option<Queued> {
         let work = self.urgent.pop_front().or_else(|| self.take_bulk(slot)).or_else(|| {
             self.expected
                 .iter()
@@ -218,7 +220,7 @@ impl State {
         Some(work)
     }
 
-    fn take_bulk(&mut self, slot: usize) -> Option<Box<dyn Work>> {
+    fn take_bulk(&mut self, slot: usize) -> Option<Queued> {
         // First a lane that nobody is ready for, then one that this worker is ready for, then any. Oldest first in each.
         let rank = |dialect: &Option<Dialect>| match dialect {
             Some(dialect) if self.slots.iter().all(|slot| !slot.warm.contains(dialect)) => 0,
