@@ -96,13 +96,14 @@ fn the_daemon_holds_none_of_its_starters_descriptors() {
 #[test]
 fn a_compiler_crash_fails_that_job_alone_and_is_not_cached() {
     let mut sandbox = Sandbox::with(&[("a.comp", TOO_NEW), ("b.comp", &storing(4001))]);
-    let validator = "[ \"$1\" = --version ] && exit; [ -e \"$0.mended\" ] || kill -ABRT $PPID";
+    // It gives no verdict, which a worker could act on before the signal reaches it.
+    let validator = "[ \"$1\" = --version ] && exit; [ -e \"$0.fixed\" ] || { kill -ABRT $PPID; kill -STOP $$; }";
     sandbox.script("tools/spirv-val", validator);
     sandbox.set("PATH", sandbox.path("tools"));
     let daemon = sandbox.daemon_pid();
 
     sandbox.run("build").exits(1).says(&["a.comp: the compiler crashed", "SIGABRT", "1 compiled, 0 cached, 1 failed"]);
 
-    sandbox.write("tools/spirv-val.mended", "");
+    sandbox.write("tools/spirv-val.fixed", "");
     assert_eq!((sandbox.build(""), sandbox.daemon_pid()), ((1, 1), daemon));
 }
