@@ -9,21 +9,22 @@ const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../judges/metal");
 pub fn check_msl(file: &Path) -> Result<(), Error> {
     let source = file.with_added_extension("cpp");
     let text = std::fs::read_to_string(file).map_err(Error::Unreadable)?;
-    std::fs::write(&source, without_overloads_by_address_space(&text)).map_err(Error::Unreadable)?;
+    std::fs::write(&source, without_address_spaces(&text)).map_err(Error::Unreadable)?;
     run(Command::new("clang++").args(["-fsyntax-only", "-std=c++17", "-nostdinc", "-w", "-I", LIBRARY]).arg(source))
 }
 
-/// SPIRV-Cross's array has an `operator []` of four lines for each address space. To C++ those are all one.
-fn without_overloads_by_address_space(text: &str) -> String {
-    let (mut lines, mut kept) = (text.split_inclusive('\n'), String::new());
-    while let Some(line) = lines.next() {
-        let is_repeat = ["device", "constant", "threadgroup", "object_data"].iter().any(|space| line.trim_end().ends_with(space));
-        if is_repeat && line.contains("operator []") {
-            lines.nth(2);
-            kept += "\n\n\n\n";
-        } else {
-            kept += line;
+/// Two of SPIRV-Cross's own structs have each method once for each address space, and to C++ those are all one.
+/// The stand-in has their members. Lines keep their numbers.
+fn without_address_spaces(text: &str) -> String {
+    let mut text = text.replace("[[threadgroup(", "[[threadgroup_slot(");
+    for name in ["spvUnsafeArray", "spvStorageMatrix"] {
+        let opening = format!("struct {name}\n{{");
+        if let Some((before, rest)) = text.split_once(&opening)
+            && let Some((members, after)) = rest.split_once("\n};")
+        {
+            let lines = "\n".repeat(members.matches('\n').count());
+            text = format!("{before}{opening} MEMBERS_OF_{name}{lines}\n}};{after}");
         }
     }
-    kept
+    text
 }

@@ -79,7 +79,7 @@ fn write_entry(
     let artifact = shader.compiler.compile(&settings(version, options))?;
     let mut text = merge_aliased_buffers(&amend_hlsl(artifact.to_string())?);
     refuse_placeholders(&text)?;
-    refuse_glsl_calls(&text)?;
+    refuse_glsl_calls(&text, Emit::Hlsl)?;
     if counts_workgroups {
         let register = add_buffer(&mut taken, "workgroup_count", SlotKey::WorkgroupCount, Kind::WorkgroupCount)?;
         // SPIRV-Cross takes its own buffer for one of the unused, and leaves it out.

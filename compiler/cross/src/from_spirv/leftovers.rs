@@ -1,7 +1,8 @@
 //! SPIRV-Cross reports success for some of what it cannot translate, and leaves a placeholder, or
 //! the GLSL that its other back ends inherit. No compiler is at hand for MSL or HLSL, so we look.
 
-use crate::{pattern::regex, refusal::Refusal};
+use crate::{names::Reserved, pattern::regex, refusal::Refusal};
+use shaderd_model::Emit;
 use spirv::{BuiltIn, Op};
 
 pub fn refuse_placeholders(text: &str) -> Result<(), Refusal> {
@@ -17,16 +18,30 @@ pub fn refuse_placeholders(text: &str) -> Result<(), Refusal> {
 }
 
 /// Refuses a call to one of GLSL's functions that the text does not define.
-pub fn refuse_glsl_calls(text: &str) -> Result<(), Refusal> {
-    const SUFFIXES: [&str; 11] =
-        ["EXT", "KHR", "ARB", "AMD", "NV", "ARM", "QCOM", "INTEL", "addCarry", "subBorrow", "mulExtended"];
-    for (end, _) in text.match_indices('(').filter(|&(end, _)| SUFFIXES.iter().any(|s| text[..end].ends_with(s))) {
-        let start = text[..end].trim_end_matches(|c: char| c.is_alphanumeric() || c == '_').len();
-        let first_mention = text.find(&text[start..=end]).unwrap_or(start);
-        // Definitions come before their calls, and only calls are indented.
-        if text[line_start(text, first_mention)..].starts_with(' ') {
-            return Err(Refusal::lacks(format_args!("{}()", &text[start..end])));
+pub fn refuse_glsl_calls(text: &str, target: Emit) -> Result<(), Refusal> {
+    let (of_glsl, of_target) = (Reserved::of(Emit::Glsl), Reserved::of(target));
+    for (end, _) in text.match_indices('(') {
+        let before = text[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        let name = &text[before.len()..end];
+        // Methods and attributes have names of their own.
+        if before.ends_with(['.', '[']) || !of_glsl.contains(name) || of_target.contains(name) {
+            continue;
         }
+        // Definitions come before their calls, and only calls are indented.
+        let first_mention = text.find(&text[before.len()..=end]).unwrap_or(end);
+        if text[line_start(text, first_mention)..].starts_with(' ') {
+            return Err(Refusal::lacks(format_args!("{name}()")));
+        }
+    }
+    Ok(())
+}
+
+/// Before MSL 3.0 a matrix in threadgroup memory needs a type of SPIRV-Cross's, which cannot copy an array of them.
+/// WGSL always does, to zero it.
+pub fn refuse_copies_of_shared_matrices(text: &str, is_zeroed: bool) -> Result<(), Refusal> {
+    let is_member_array = |line: &str| line.starts_with("    spvStorage_") && line.ends_with("];");
+    if text.contains("spvStorage_spv") || is_zeroed && text.lines().any(is_member_array) {
+        return Err(Refusal::lacks("copying an array of matrices in workgroup memory"));
     }
     Ok(())
 }

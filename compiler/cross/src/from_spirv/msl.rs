@@ -1,7 +1,7 @@
 //! SPIR-V to Metal.
 
 use super::{
-    leftovers::{refuse_glsl_calls, refuse_placeholders},
+    leftovers::{refuse_copies_of_shared_matrices, refuse_glsl_calls, refuse_placeholders},
     outline::{Entry, Outline, is_ray_tracing},
     shader::{Shader, Variable},
 };
@@ -77,7 +77,8 @@ fn write_entry(
     let artifact = shader.compiler.compile(&settings(module, version, options.msl_platform))?;
     let mut text = artifact.to_string();
     refuse_placeholders(&text)?;
-    refuse_glsl_calls(&text)?;
+    refuse_glsl_calls(&text, Emit::Msl)?;
+    refuse_copies_of_shared_matrices(&text, module.is_from_wgsl())?;
 
     for (unplaced, image) in
         (UNPLACED_ATOMICS..).zip(&shader.variables).filter(|_| version.number() < NATIVE_IMAGE_ATOMICS)

@@ -2,8 +2,9 @@
 
 mod reserved;
 
+pub use reserved::Reserved;
+
 use crate::from_spirv::Outline;
-use reserved::Reserved;
 use rspirv::dr::Operand;
 use shaderd_model::Emit;
 use shaderd_spirv::{Editor, instructions, text};

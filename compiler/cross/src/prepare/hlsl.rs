@@ -6,7 +6,7 @@ use shaderd_spirv::{
     Editor, Module,
     edit::{first_id, ids, statement},
 };
-use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass, Word};
+use spirv::{BuiltIn, Decoration, ExecutionMode, GlslStd450Op as Builtin, Op, StorageClass, Word};
 use std::collections::{HashMap, HashSet};
 
 /// Whether the module has a pointer to a whole array in a buffer.
@@ -94,4 +94,56 @@ fn invocations(editor: &Editor, entry: Word) -> u32 {
         |mode: &&Instruction| mode.operands.starts_with(&[Operand::IdRef(entry), ExecutionMode::LocalSize.into()]);
     let size = editor.module.execution_modes.iter().find(is_size);
     size.map_or(1, |size| size.operands[2..].iter().map(Operand::unwrap_literal_bit32).product())
+}
+
+pub fn has_odd_arithmetic(module: &Module) -> bool {
+    let splits = [Builtin::Frexp as u32, Builtin::FrexpStruct as u32];
+    let mut code = module.functions.iter().flat_map(|function| function.instructions());
+    code.any(|it| it.is(Op::QuantizeToF16) || it.is(Op::ExtInst) && splits.contains(&it.operands[3]))
+}
+
+/// SPIRV-Cross writes GLSL for `quantizeToF16`, and Direct3D's `frexp` loses the sign.
+pub fn mend_arithmetic(editor: &mut Editor) {
+    let types = editor.result_types();
+    editor.rewrite_code(|editor, mut instruction, code| {
+        let (Some(ty), result) = (instruction.result_type, instruction.result_id) else {
+            return code.push(instruction);
+        };
+        match (instruction.class.opcode, editor.builtin(&instruction)) {
+            (Op::QuantizeToF16, _) => _ = quantize(editor, code, ty, instruction.operands[0].unwrap_id_ref()),
+            (_, Some(split @ (Builtin::Frexp | Builtin::FrexpStruct))) => {
+                let value = instruction.operands[2].unwrap_id_ref();
+                let float = types[&value];
+                instruction.operands[2] = Operand::IdRef(editor.apply(code, Builtin::FAbs, float, &[value]));
+                let sign = editor.apply(code, Builtin::FSign, float, &[value]);
+                let parts = editor.compute(code, Op::ExtInst, ty, instruction.operands);
+                if split == Builtin::Frexp {
+                    editor.compute(code, Op::FMul, ty, ids([parts, sign]));
+                } else {
+                    let fraction =
+                        editor.compute(code, Op::CompositeExtract, float, vec![Operand::IdRef(parts), 0u32.into()]);
+                    let signed = editor.compute(code, Op::FMul, float, ids([fraction, sign]));
+                    editor.compute(code, Op::CompositeInsert, ty, [ids([signed, parts]), vec![0u32.into()]].concat());
+                }
+            }
+            _ => return code.push(instruction),
+        }
+        code.last_mut().expect("a value was just computed").result_id = result;
+    });
+}
+
+fn quantize(editor: &mut Editor, code: &mut Vec<Instruction>, ty: Word, value: Word) -> Word {
+    if let Some((float, count)) = editor.lanes(ty) {
+        let lanes = (0..count).map(|lane| {
+            let lane = editor.compute(code, Op::CompositeExtract, float, vec![Operand::IdRef(value), lane.into()]);
+            quantize(editor, code, float, lane)
+        });
+        let lanes = ids(lanes);
+        return editor.compute(code, Op::CompositeConstruct, ty, lanes);
+    }
+    let (pair, uint) = (editor.vector_type(ty, 2), editor.u32_type());
+    let twice = editor.compute(code, Op::CompositeConstruct, pair, ids([value, value]));
+    let packed = editor.apply(code, Builtin::PackHalf2x16, uint, &[twice]);
+    let unpacked = editor.apply(code, Builtin::UnpackHalf2x16, pair, &[packed]);
+    editor.compute(code, Op::CompositeExtract, ty, vec![Operand::IdRef(unpacked), 0u32.into()])
 }

@@ -9,13 +9,15 @@ const DEPTH_OPERAND: usize = 2;
 const SAMPLED_OPERAND: usize = 5;
 const STORAGE: Operand = Operand::LiteralBit32(2);
 
-pub fn suit_images_to_glsl(editor: &mut Editor) {
-    // GLSL can only compare a shadow sampler. Unmarked, a depth texture becomes one only where it is compared.
+/// SPIRV-Cross would compare at every look-up in a depth texture. Unmarked, one is compared only where the code does so.
+pub fn unmark_depth_textures(editor: &mut Editor) {
     for image in editor.module.types_global_values.iter_mut().filter(|ty| ty.class.opcode == Op::TypeImage) {
         image.operands[DEPTH_OPERAND] = Operand::LiteralBit32(0);
     }
+}
 
-    // naga asks a storage image for the size of a level, though it has none.
+/// naga asks a storage image for the size of a level, though it has none.
+pub fn ask_storage_images_for_no_level(editor: &mut Editor) {
     let types = editor.result_types();
     editor.rewrite_code(|editor, mut instruction, code| {
         let is_storage =

@@ -1,5 +1,6 @@
 //! Rewrites what SPIRV-Cross would refuse or get wrong. A variable keeps its id throughout.
 
+mod copies;
 mod hlsl;
 mod images;
 mod layout;
@@ -22,7 +23,7 @@ use layout::{
 };
 use shaderd_model::Emit;
 use shaderd_spirv::{Editor, Module};
-use spirv::Capability;
+use spirv::{Capability, Op};
 use std::borrow::Cow;
 
 pub struct Prepared<'a> {
@@ -38,6 +39,9 @@ type Pass = (bool, fn(&mut Editor));
 pub fn for_msl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
     let passes: [Pass; _] = [
         (source.is_from_wgsl(), images::unbound_arrays_of_resources),
+        (source.is_from_wgsl(), copies::keep_values_apart_from_buffers),
+        (source.is_from_wgsl() || copies::has_structs_of_one_name(&source.module), copies::name_layouts_apart),
+        (source.uses(Op::AtomicLoad), copies::show_atomic_loads),
         (wrapping::is_needed(&source.module), wrapping::compute_unsigned),
     ];
     Prepared::new(source, Emit::Msl, &passes)
@@ -46,6 +50,8 @@ pub fn for_msl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
 pub fn for_hlsl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
     let rules = Rules { uniform: &[Registers], storage: &[], push_constants: &[Registers], has_offsets: true };
     let passes: [Pass; _] = [
+        (source.is_from_wgsl(), images::unmark_depth_textures),
+        (hlsl::has_odd_arithmetic(&source.module), hlsl::mend_arithmetic),
         (hlsl::copies_arrays(&source.module), hlsl::mend_copies_of_arrays),
         (source.is_from_wgsl() && source.has_subgroups(), hlsl::number_subgroups),
     ];
@@ -56,7 +62,8 @@ pub fn for_glsl<'a>(source: &'a Outline, flavour: Flavour) -> Result<Prepared<'a
     let is_modern = !flavour.es && flavour.version >= 450;
     let passes: [Pass; _] = [
         (source.has(Capability::DemoteToHelperInvocation) && !flavour.vulkan, lower::use_plain_discard),
-        (source.is_from_wgsl(), images::suit_images_to_glsl),
+        (source.is_from_wgsl(), images::unmark_depth_textures),
+        (source.is_from_wgsl() && source.uses(Op::ImageQuerySizeLod), images::ask_storage_images_for_no_level),
         (
             source.is_from_wgsl() && source.has(Capability::DerivativeControl) && !is_modern,
             images::use_plain_derivatives,

@@ -34,6 +34,17 @@ pub fn is_needed(module: &naga::Module, version: Version) -> bool {
 
 pub fn apply(editor: &mut Editor) -> Result<(), Problem> {
     let tolerant = editor.version() < STRICT_FOR_VARIABLES;
+    let twins = separate(editor, tolerant);
+    convert_accesses(editor, &twins)
+}
+
+/// Leaves no variable outside a buffer with a layout, in any version. For code that copies no struct or array
+/// from or to a buffer.
+pub fn confine_layouts_to_buffers(editor: &mut Editor) {
+    separate(editor, false);
+}
+
+fn separate(editor: &mut Editor, tolerant: bool) -> Twins {
     let laid_out = reachable(editor, is_buffer);
     let bare = reachable(editor, |class| match class {
         StorageClass::Function | StorageClass::Private => !tolerant,
@@ -41,7 +52,7 @@ pub fn apply(editor: &mut Editor) -> Result<(), Problem> {
     });
     let twins = declare_twins(editor, &laid_out, &bare);
     move_decorations(editor, &laid_out, &twins);
-    convert_accesses(editor, &twins)
+    twins
 }
 
 fn is_buffer(class: StorageClass) -> bool {

@@ -5,7 +5,7 @@
 mod aliased_arrays;
 mod capability_extensions;
 mod coherence;
-mod explicit_layout;
+pub mod explicit_layout;
 mod formatless_images;
 pub mod half_storage;
 mod layer_count;

@@ -1,0 +1,131 @@
+//! On Metal, a struct or array in a buffer has padding, packed members and C arrays, and a value has none of those.
+//! SPIRV-Cross mixes the two up where one type serves for both, as in naga's modules, or a whole one is copied.
+
+use super::place::Shape;
+use rspirv::dr::{Instruction, Operand};
+use shaderd_spirv::{
+    Editor, Module,
+    edit::{first_id, ids, statement},
+};
+use spirv::{Decoration, Op, StorageClass, Word};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+/// One instruction holds 65,535 words.
+const MOST_PARTS: u32 = 65_532;
+
+/// Reads and writes buffers one number, vector or matrix at a time, and gives values types of their own.
+pub fn keep_values_apart_from_buffers(editor: &mut Editor) {
+    let types = editor.result_types();
+    let mut indices = HashMap::new();
+    editor.rewrite_code(|editor, instruction, code| {
+        let op = instruction.class.opcode;
+        let pointer = first_id(&instruction).filter(|_| matches!(op, Op::Load | Op::Store));
+        let whole = pointer.and_then(|pointer| Some((pointer, editor.pointee(*types.get(&pointer)?)?)));
+        let Some((pointer, (class, ty))) = whole.filter(|&(_, (class, ty))| is_buffer(class) && has_parts(editor, ty))
+        else {
+            return code.push(instruction);
+        };
+        let mut copy = Copy { editor, code, indices: &mut indices, class };
+        if op == Op::Store {
+            copy.store(pointer, ty, instruction.operands[1].unwrap_id_ref());
+        } else {
+            copy.load(pointer, ty);
+            code.last_mut().expect("a load was just added").result_id = instruction.result_id;
+        }
+    });
+
+    // A type that a variable could have loses its layout.
+    let values: BTreeSet<_> = editor.result_types().into_values().filter(|&ty| has_parts(editor, ty)).collect();
+    values.into_iter().for_each(|ty| _ = editor.pointer_type(StorageClass::Function, ty));
+    shaderd_wgsl::confine_layouts_to_buffers(editor);
+}
+
+fn is_buffer(class: StorageClass) -> bool {
+    matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant)
+}
+
+fn has_parts(editor: &Editor, ty: Word) -> bool {
+    editor.global(ty).is_some_and(|ty| match (ty.class.opcode, &ty.operands[..]) {
+        (Op::TypeArray, &[_, Operand::IdRef(length)]) => editor.constant(length).is_some_and(|it| it <= MOST_PARTS),
+        (op, _) => op == Op::TypeStruct,
+    })
+}
+
+struct Copy<'a> {
+    editor: &'a mut Editor,
+    code: &'a mut Vec<Instruction>,
+    /// The constant for each. Looking one up among the declarations would take ever longer.
+    indices: &'a mut HashMap<u32, Word>,
+    class: StorageClass,
+}
+
+impl Copy<'_> {
+    fn load(&mut self, pointer: Word, ty: Word) -> Word {
+        if !has_parts(self.editor, ty) {
+            return self.editor.compute(self.code, Op::Load, ty, ids([pointer]));
+        }
+        let parts: Vec<_> = self.parts(pointer, ty).into_iter().map(|(pointer, ty)| self.load(pointer, ty)).collect();
+        self.editor.compute(self.code, Op::CompositeConstruct, ty, ids(parts))
+    }
+
+    fn store(&mut self, pointer: Word, ty: Word, value: Word) {
+        if !has_parts(self.editor, ty) {
+            return self.code.push(statement(Op::Store, ids([pointer, value])));
+        }
+        for (index, (pointer, ty)) in (0u32..).zip(self.parts(pointer, ty)) {
+            let part =
+                self.editor.compute(self.code, Op::CompositeExtract, ty, vec![Operand::IdRef(value), index.into()]);
+            self.store(pointer, ty, part);
+        }
+    }
+
+    /// A pointer to each member or element, and its type.
+    fn parts(&mut self, pointer: Word, ty: Word) -> Vec<(Word, Word)> {
+        let (uint, parts) = (self.editor.u32_type(), self.editor.parts(ty).unwrap_or_default());
+        let mut pointer_types = HashMap::new();
+        let part = |(index, ty): (u32, Word)| {
+            let pointer_type = *pointer_types.entry(ty).or_insert_with(|| self.editor.pointer_type(self.class, ty));
+            let declare = || self.editor.declare_new(Op::Constant, Some(uint), vec![index.into()]);
+            let index = *self.indices.entry(index).or_insert_with(declare);
+            (self.editor.compute(self.code, Op::AccessChain, pointer_type, ids([pointer, index])), ty)
+        };
+        (0..).zip(parts).map(part).collect()
+    }
+}
+
+/// SPIRV-Cross hands a function the globals that it uses, but overlooks one that it only loads atomically.
+pub fn show_atomic_loads(editor: &mut Editor) {
+    editor.rewrite_code(|editor, mut instruction, code| {
+        if instruction.class.opcode == Op::AtomicLoad
+            && let Some(variable) = first_id(&instruction)
+            && let Some(ty) = editor.global(variable).and_then(|variable| variable.result_type)
+        {
+            instruction.operands[0] = Operand::IdRef(editor.compute(code, Op::AccessChain, ty, ids([variable])));
+        }
+        code.push(instruction);
+    });
+}
+
+pub fn has_structs_of_one_name(module: &Module) -> bool {
+    let structs = module.declarations.iter().filter(|declared| declared.instruction.is(Op::TypeStruct));
+    let mut names =
+        structs.filter_map(|declared| Some(module.name(declared.id?, None))).filter(|name| !name.is_empty());
+    let mut seen = HashSet::new();
+    names.any(|name| !seen.insert(name))
+}
+
+/// SPIRV-Cross takes like structs of one name for one type, even where only one of them has a layout.
+pub fn name_layouts_apart(editor: &mut Editor) {
+    let (shape, names) = (Shape::read(editor), &editor.module.debug_names);
+    let is_struct = |id| editor.global(id).is_some_and(|ty| ty.class.opcode == Op::TypeStruct);
+    let is_value = |id| is_struct(id) && !shape.has(id, Some(0), Decoration::Offset);
+    let of_values = names.iter().filter(|name| name.class.opcode == Op::Name && first_id(name).is_some_and(is_value));
+    let of_values: HashSet<_> = of_values.map(|name| name.operands[1].clone()).collect();
+    for name in editor.module.debug_names.iter_mut().filter(|name| of_values.contains(&name.operands[1])) {
+        if let [Operand::IdRef(id), Operand::LiteralString(name)] = &mut name.operands[..]
+            && shape.has(*id, Some(0), Decoration::Offset)
+        {
+            name.push_str("_layout");
+        }
+    }
+}
