@@ -18,6 +18,7 @@ mod output_folder;
 mod packages;
 mod pipeline_variants;
 mod project_file;
+mod refusals;
 mod service;
 mod sharing;
 mod support;

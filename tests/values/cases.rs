@@ -63,6 +63,12 @@ fn hlsl() {
 }
 
 #[test]
+#[ignore = "needs clang"]
+fn msl() {
+    check(&[Route::plain(Target::Msl)]);
+}
+
+#[test]
 #[ignore = "needs Tint and a current lavapipe"]
 fn wgsl() {
     check(&[Route::plain(Target::Wgsl)]);

@@ -71,13 +71,19 @@ fn glsl() {
 #[test]
 #[ignore = "needs llvmpipe"]
 fn essl() {
-    check(50, &[Route::plain(Target::Essl)], &["std140"]);
+    check(50, &[Route::plain(Target::Essl)], &[]);
 }
 
 #[test]
 #[ignore = "needs slangc and lavapipe"]
 fn hlsl() {
     check(10, &[Route::plain(Target::Hlsl)], &[]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn msl() {
+    check(30, &[Route::plain(Target::Msl)], &[]);
 }
 
 #[test]

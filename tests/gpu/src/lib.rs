@@ -9,14 +9,16 @@ mod compute;
 mod device;
 mod draw;
 mod job;
+mod metal;
 mod opengl;
 mod slang;
 
 pub use bindings::Binding;
 pub use device::Gpu;
 pub use draw::Picture;
+pub use metal::check_msl;
 pub use opengl::{Api, OpenGl};
-pub use slang::compile_hlsl;
+pub use slang::{check_hlsl, compile_hlsl};
 
 use std::{fs::File, io, path::Path};
 

@@ -16,7 +16,15 @@ pub fn compile_hlsl(file: &Path) -> Result<Vec<u32>, Error> {
     crate::read_spirv(&module)
 }
 
-fn run(command: &mut Command) -> Result<(), Error> {
+/// Compiles one entry point of any stage, and keeps nothing.
+pub fn check_hlsl(file: &Path, entry: &str, stage: &str) -> Result<(), Error> {
+    run(Command::new("slangc")
+        .arg(file)
+        .args(["-target", "spirv", "-O0", "-entry", entry, "-stage", stage, "-o"])
+        .arg(file.with_added_extension("spv")))
+}
+
+pub(crate) fn run(command: &mut Command) -> Result<(), Error> {
     let program = command.get_program().display().to_string();
     match command.output() {
         Ok(ran) if ran.status.success() => Ok(()),

@@ -4,7 +4,7 @@ use super::Target;
 use crate::support::{Background, Running};
 use serde_json::{Value, json};
 use shaderd_generator::Buffers;
-use shaderd_gpu::{Api, Binding, Gpu, OpenGl, Shader, compile_hlsl, read_spirv};
+use shaderd_gpu::{Api, Binding, Gpu, OpenGl, Shader, check_msl, compile_hlsl, read_spirv};
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -23,6 +23,7 @@ pub struct Judges {
 }
 
 impl Judges {
+    /// MSL writes no words, and so none that differ.
     pub fn run(&mut self, target: Target, file: &Path) -> Outcome<Written> {
         let Buffers { results, integers, floats } = &Buffers::default();
         let bindings =
@@ -32,6 +33,7 @@ impl Judges {
             Target::Spirv => self.vulkan(&read_spirv(file)?, &bindings)?,
             Target::Hlsl => self.vulkan(&compile_hlsl(file)?, &bindings)?,
             Target::Glsl | Target::Essl => self.opengl(target).compute(&text()?, 1, &bindings)?,
+            Target::Msl => return Ok(check_msl(file).map(|()| Written::default())?),
             Target::Wgsl => self.tint(&text()?, &bindings)?,
         };
         Ok([buffers[0].clone(), buffers[buffers.len() - 1].clone()])

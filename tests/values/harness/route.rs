@@ -9,6 +9,8 @@ pub enum Target {
     Glsl,
     Essl,
     Hlsl,
+    /// Only read, by clang.
+    Msl,
     Wgsl,
 }
 

@@ -104,6 +104,12 @@ impl<'a> Outline<'a> {
         self.module.capabilities.contains(&(capability as u32))
     }
 
+    pub fn has_row_major(&self) -> bool {
+        let structs = self.module.declarations.iter().filter(|declared| declared.instruction.is(Op::TypeStruct));
+        let mut annotations = structs.filter_map(|declared| declared.id).flat_map(|id| self.module.all_annotations(id));
+        annotations.any(|annotation| annotation.decoration() == Some(Decoration::RowMajor))
+    }
+
     pub fn has_subgroups(&self) -> bool {
         let of_subgroups = Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
         self.module.capabilities.iter().any(|capability| of_subgroups.contains(capability))

@@ -1,4 +1,4 @@
-//! What SPIRV-Cross's HLSL lacks.
+//! What SPIRV-Cross's HLSL lacks or gets wrong.
 
 use super::place::Shape;
 use rspirv::dr::{Instruction, Operand};

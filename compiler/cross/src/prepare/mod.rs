@@ -1,9 +1,9 @@
 //! Rewrites what SPIRV-Cross would refuse or get wrong. A variable keeps its id throughout.
 
-mod copies;
 mod hlsl;
 mod images;
 mod layout;
+mod msl;
 mod place;
 mod unwrap;
 mod words;
@@ -39,9 +39,10 @@ type Pass = (bool, fn(&mut Editor));
 pub fn for_msl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
     let passes: [Pass; _] = [
         (source.is_from_wgsl(), images::unbound_arrays_of_resources),
-        (source.is_from_wgsl(), copies::keep_values_apart_from_buffers),
-        (source.is_from_wgsl() || copies::has_structs_of_one_name(&source.module), copies::name_layouts_apart),
-        (source.uses(Op::AtomicLoad), copies::show_atomic_loads),
+        (source.is_from_wgsl(), msl::keep_values_apart_from_buffers),
+        (source.is_from_wgsl() || msl::has_structs_of_one_name(&source.module), msl::name_layouts_apart),
+        (source.has_row_major(), msl::name_indices),
+        (source.uses(Op::AtomicLoad), msl::show_atomic_loads),
         (wrapping::is_needed(&source.module), wrapping::compute_unsigned),
     ];
     Prepared::new(source, Emit::Msl, &passes)

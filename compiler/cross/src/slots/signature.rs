@@ -94,3 +94,31 @@ fn opengl_binding(line: &str) -> Option<Declared<'_>> {
     };
     Some(Declared { table, index, space: None, text })
 }
+
+/// No shader is known to reach these refusals, so the texts are made up.
+#[test]
+fn a_slot_that_is_unreflected_or_used_twice_is_refused() {
+    use crate::resource::Resource;
+    use shaderd_model::{Emit, Stage};
+
+    let cases = [
+        (Api::Metal, "void f(A a [[buffer(29)]], float4 at [[position]])", None),
+        (Api::Metal, "void f(A a [[buffer(29)]], B b [[buffer(29)]])", Some("`b`, which shares slot 29")),
+        (Api::Metal, "void f(T t [[texture(29)]])", Some("`t`, which is missing")),
+        (Api::Direct3d12, "cbuffer A : register(b0, space999)", None),
+        (Api::Direct3d12, "cbuffer A : register(b0)", Some("is missing")),
+        (Api::Direct3d12, "cbuffer A\n{", Some("has no register")),
+        (Api::OpenGl, "layout(binding = 0) uniform highp sampler2D t;", Some("is missing")),
+    ];
+    for (api, text, problem) in cases {
+        let overrides = Default::default();
+        let mut taken = Taken::new(super::Slots { api, target: Emit::Msl, overrides: &overrides }, Stage::Compute);
+        taken.add(Resource::push_constants("a")).unwrap();
+
+        match (taken.check_signature(text), problem) {
+            (Ok(()), None) => {}
+            (Err(refusal), Some(problem)) => assert!(refusal.to_string().contains(problem), "{refusal}"),
+            (other, _) => panic!("{text}: {other:?}"),
+        }
+    }
+}

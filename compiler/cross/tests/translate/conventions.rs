@@ -131,3 +131,87 @@ fn glsl_is_for_vulkan_only_where_opengl_cannot_be_had() {
         assert_contains(&miss.try_to(Emit::Glsl, &[setting]).unwrap_err().reason, &["ray tracing"]);
     }
 }
+
+#[test]
+fn each_column_of_a_matrix_input_has_its_own_semantic() {
+    let source = Glsl(Vertex, "layout(location = 5) in mat3 basis; void main() { gl_Position = basis[2].xyzz; }");
+
+    assert_contains(&source.text(Hlsl, &[]), &["basis_0 : TEXCOORD5;", "basis_1 : TEXCOORD6;", "basis_2 : TEXCOORD7;"]);
+}
+
+#[test]
+fn an_extension_is_reflected_and_in_essl_300_refused() {
+    let from_glsl = Glsl(Fragment, "layout(location = 0) noperspective in float t; void main() { gl_FragDepth = t; }");
+    let from_wgsl =
+        Wgsl("@fragment fn main(@location(0) @interpolate(linear) t: f32) -> @location(0) f32 { return t; }");
+    for source in [from_glsl, from_wgsl] {
+        let extensions = source.to(Essl, &[]).mapping["entry_points"][0]["extensions"].take();
+
+        assert_eq!(extensions, json!(["GL_NV_shader_noperspective_interpolation"]));
+        assert_contains(&source.try_to(Essl, &["essl-version=300"]).unwrap_err().reason, &["linear", "interpolation"]);
+    }
+}
+
+#[test]
+fn names_change_only_where_the_target_has_a_use_for_them() {
+    let source = Glsl(
+        Compute,
+        "layout(binding = 0) buffer Data { float rsqrt, new; } data;
+         float rsqrt(float x) { return inversesqrt(x); } float average(float x) { return x; }
+         void main() { data.rsqrt = rsqrt(average(data.new)); }",
+    );
+
+    assert_contains(
+        &source.text(Msl, &[]),
+        &["float rsqrt_(", "return rsqrt(x)", "float average(", "float new_;", "float rsqrt;"],
+    );
+    assert_contains(&source.text(Essl, &[]), &["float rsqrt(", "float average_(", "float new;"]);
+}
+
+#[test]
+fn entry_points_and_resources_keep_their_names_where_they_can() {
+    let source = Wgsl(
+        "@group(0) @binding(0) var<storage, read_write> device: u32;
+         @compute @workgroup_size(1) fn pass2() { device = 1; } @compute @workgroup_size(1) fn kernel() { device = 2; }",
+    );
+    let entries = source.to(Msl, &[]).mapping["entry_points"].take();
+
+    assert_eq!(json!([entries[0]["translated_name"], entries[1]["translated_name"]]), json!(["pass2", "kernel_"]));
+    assert_eq!(entries[1]["resources"][0]["name"], "device");
+}
+
+#[test]
+fn wgsl_push_constants_are_a_plain_uniform_in_opengl() {
+    let cases = [("Draw", "draw.fade", "push_constants_frag.fade"), ("vec2f", "draw.y", "vec2 push_constants_frag;")];
+    for (ty, value, expected) in cases {
+        let text = format!(
+            "struct Draw {{ fade: f32 }} var<immediate> draw: {ty}; @fragment fn main() -> @location(0) f32 {{ return {value}; }}"
+        );
+
+        assert_contains(&Wgsl(&text).text(Essl, &[]), &[expected]);
+    }
+}
+
+#[test]
+fn subgroups_reach_opengl_and_hlsl() {
+    let source = Wgsl(
+        "enable subgroups; @group(0) @binding(0) var<storage, read_write> sum: u32;
+         @compute @workgroup_size(8) fn main(@builtin(subgroup_id) id: u32, @builtin(num_subgroups) count: u32) {
+             sum = subgroupShuffleXor(id, 1) + count;
+         }",
+    );
+
+    assert_eq!(source.to(Emit::Glsl, &[]).mapping["dialect"], "opengl");
+    assert_contains(&source.text(Essl, &[]), &["subgroupShuffleXor("]);
+    assert_contains(
+        &source.text(Hlsl, &[]),
+        &["gl_LocalInvocationIndex / WaveGetLaneCount()", "+ 7u) / WaveGetLaneCount()"],
+    );
+}
+
+#[test]
+fn signed_arithmetic_wraps_on_metal() {
+    let source = Glsl(Compute, "layout(binding = 0) buffer B { int a, b; } n; void main() { n.a = n.a * n.b; }");
+
+    assert_contains(&source.text(Msl, &[]), &["int(uint(n.a) * uint(n.b))"]);
+}

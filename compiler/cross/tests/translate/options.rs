@@ -6,9 +6,13 @@ flip-y = true
 msl-version = 3.0
 msl-platform = "ios"
 hlsl-version = "6.2"
+hlsl-first-vertex = true
 glsl-version = 330
 glsl-dialect = "opengl"
 essl-version = "300 es"
+
+[slots]
+packing = "compact"
 
 [slots.msl]
 "0.1" = { texture = 3, sampler = 2 }
@@ -25,6 +29,8 @@ fn flags_say_what_the_table_says() {
         ("msl-version", "3.0"),
         ("msl-platform", "ios"),
         ("hlsl-version", "6_2"),
+        ("hlsl-first-vertex", ""),
+        ("slots", "compact"),
         ("glsl-version", "330"),
         ("glsl-dialect", "opengl"),
         ("essl-version", "300"),
@@ -61,6 +67,7 @@ fn a_bad_table_says_what_would_do() {
         ("msl-version = 2.7", "`2.4`"),
         ("essl-version = 450", "`310`"),
         ("flip = true", "`flip-y`"),
+        ("slots = \"packed\"", "`compact`"),
         ("slots.metal = {}", "`msl`"),
         ("slots.msl.sky = {}", "`SET.BINDING`"),
         ("slots.msl.\"0.1\" = { slot = 1 }", "`buffer`"),

@@ -1,5 +1,4 @@
-//! On Metal, a struct or array in a buffer has padding, packed members and C arrays, and a value has none of those.
-//! SPIRV-Cross mixes the two up where one type serves for both, as in naga's modules, or a whole one is copied.
+//! What SPIRV-Cross's MSL gets wrong.
 
 use super::place::Shape;
 use rspirv::dr::{Instruction, Operand};
@@ -13,7 +12,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 /// One instruction holds 65,535 words.
 const MOST_PARTS: u32 = 65_532;
 
-/// Reads and writes buffers one number, vector or matrix at a time, and gives values types of their own.
+/// On Metal, a struct or array in a buffer has padding, packed members and C arrays, and a value has none of those.
+/// SPIRV-Cross mixes the two up where one type serves for both, as in naga's modules, or a whole one is copied.
+/// So this reads and writes buffers one number, vector or matrix at a time, and gives values types of their own.
 pub fn keep_values_apart_from_buffers(editor: &mut Editor) {
     let types = editor.result_types();
     let mut indices = HashMap::new();
@@ -128,4 +129,21 @@ pub fn name_layouts_apart(editor: &mut Editor) {
             name.push_str("_layout");
         }
     }
+}
+
+/// SPIRV-Cross transposes `m[a][b]` in the text, and goes wrong if `a` holds brackets. A copy gives it a plain name.
+pub fn name_indices(editor: &mut Editor) {
+    let types = editor.result_types();
+    editor.rewrite_code(|editor, mut instruction, code| {
+        let class = instruction.result_type.and_then(|ty| editor.pointee(ty)).map(|(class, _)| class);
+        let is_in_memory = class.is_some_and(|class| is_buffer(class) || class == StorageClass::PhysicalStorageBuffer);
+        if instruction.class.opcode == Op::AccessChain && is_in_memory {
+            for index in instruction.operands[1..].iter_mut().rev().take(2).filter_map(Operand::id_ref_any_mut) {
+                if editor.global(*index).is_none() {
+                    *index = editor.compute(code, Op::CopyObject, types[index], ids([*index]));
+                }
+            }
+        }
+        code.push(instruction);
+    });
 }
