@@ -20,8 +20,8 @@ mod validation;
 mod wesl;
 
 pub use output::Standalone;
-pub use validation::describe;
 pub use repair::{ir::walk, spirv::explicit_layout::confine_layouts_to_buffers};
+pub use validation::describe;
 
 use declarations::STAGES;
 use frontend::Analysis;

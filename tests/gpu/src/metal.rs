@@ -3,6 +3,8 @@
 use crate::{Error, slang::run};
 use std::{path::Path, process::Command};
 
+/// As on Metal, `1.0` is a `float`.
+const FLAGS: &str = "-fsyntax-only -std=c++17 -nostdinc -w -Xclang -cl-single-precision-constant";
 const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../judges/metal");
 
 /// What clang reads is left beside the file.
@@ -10,7 +12,7 @@ pub fn check_msl(file: &Path) -> Result<(), Error> {
     let source = file.with_added_extension("cpp");
     let text = std::fs::read_to_string(file).map_err(Error::Unreadable)?;
     std::fs::write(&source, without_address_spaces(&text)).map_err(Error::Unreadable)?;
-    run(Command::new("clang++").args(["-fsyntax-only", "-std=c++17", "-nostdinc", "-w", "-I", LIBRARY]).arg(source))
+    run(Command::new("clang++").args(FLAGS.split(' ')).args(["-I", LIBRARY]).arg(source))
 }
 
 /// Two of SPIRV-Cross's own structs have each method once for each address space, and to C++ those are all one.

@@ -75,7 +75,8 @@ fn write_entry(
     }
 
     let artifact = shader.compiler.compile(&settings(module, version, options.msl_platform))?;
-    let mut text = artifact.to_string();
+    // SPIRV-Cross keeps these as `short`s, but would step through a vector of them by bytes.
+    let mut text = artifact.to_string().replace("(threadgroup bool*)", "(threadgroup short*)");
     refuse_placeholders(&text)?;
     refuse_glsl_calls(&text, Emit::Msl)?;
     refuse_copies_of_shared_matrices(&text, module.is_from_wgsl())?;

@@ -23,8 +23,16 @@ pub struct Rules {
     pub uniform: &'static [Packing],
     pub storage: &'static [Packing],
     pub push_constants: &'static [Packing],
-    /// Whether a block's own members can be given offsets. Those of a struct inside it never can.
-    pub has_offsets: bool,
+    pub offsets: Offsets,
+}
+
+/// Which blocks' own members can be given offsets. Those of a struct inside one never can.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Offsets {
+    None,
+    /// Mesa refuses an offset on an array without a length.
+    OfFixedSize,
+    All,
 }
 
 #[derive(Clone, Copy)]
@@ -49,12 +57,14 @@ impl Rules {
             StorageClass::PushConstant => self.push_constants,
             _ => return None,
         };
-        module.declaration(block).filter(|ty| ty.is(Op::TypeStruct) && !packings.is_empty())?;
+        let declared = module.declaration(block).filter(|ty| ty.is(Op::TypeStruct) && !packings.is_empty())?;
+        let is_fixed = !module.declaration(*declared.operands.last()?)?.is(Op::TypeRuntimeArray);
+        let has_offsets = self.offsets == Offsets::All || self.offsets == Offsets::OfFixedSize && is_fixed;
         let holds = |(packing, has_offsets), sees_matrices| {
             Measure { module, packing, sees_matrices }.members(block, has_offsets).is_some()
         };
         let with = |has_offsets| packings.iter().map(move |&packing| (packing, has_offsets));
-        let chosen = with(false).chain(with(self.has_offsets)).find(|&way| holds(way, false));
+        let chosen = with(false).chain(with(has_offsets)).find(|&way| holds(way, false));
         Some(chosen.is_some_and(|way| holds(way, true)))
     }
 }

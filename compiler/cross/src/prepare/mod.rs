@@ -5,6 +5,7 @@ mod images;
 mod layout;
 mod msl;
 mod place;
+mod temporaries;
 mod unwrap;
 mod words;
 mod wrapping;
@@ -18,6 +19,7 @@ use crate::{
     refusal::Refusal,
 };
 use layout::{
+    Offsets,
     Packing::{Registers, Scalar, Std140, Std430},
     Rules,
 };
@@ -37,10 +39,11 @@ pub struct Prepared<'a> {
 type Pass = (bool, fn(&mut Editor));
 
 pub fn for_msl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
+    let mixes_layouts = source.is_from_wgsl() || msl::copies_from_buffers(source);
     let passes: [Pass; _] = [
         (source.is_from_wgsl(), images::unbound_arrays_of_resources),
-        (source.is_from_wgsl(), msl::keep_values_apart_from_buffers),
-        (source.is_from_wgsl() || msl::has_structs_of_one_name(&source.module), msl::name_layouts_apart),
+        (mixes_layouts, msl::keep_values_apart_from_buffers),
+        (mixes_layouts || msl::has_structs_of_one_name(&source.module), msl::name_layouts_apart),
         (source.has_row_major(), msl::name_indices),
         (source.uses(Op::AtomicLoad), msl::show_atomic_loads),
         (wrapping::is_needed(&source.module), wrapping::compute_unsigned),
@@ -49,7 +52,7 @@ pub fn for_msl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
 }
 
 pub fn for_hlsl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
-    let rules = Rules { uniform: &[Registers], storage: &[], push_constants: &[Registers], has_offsets: true };
+    let rules = Rules { uniform: &[Registers], storage: &[], push_constants: &[Registers], offsets: Offsets::All };
     let passes: [Pass; _] = [
         (source.is_from_wgsl(), images::unmark_depth_textures),
         (hlsl::has_odd_arithmetic(&source.module), hlsl::mend_arithmetic),
@@ -62,6 +65,7 @@ pub fn for_hlsl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
 pub fn for_glsl<'a>(source: &'a Outline, flavour: Flavour) -> Result<Prepared<'a>, Refusal> {
     let is_modern = !flavour.es && flavour.version >= 450;
     let passes: [Pass; _] = [
+        (flavour.es && temporaries::has_narrow_results(&source.module), temporaries::keep_high_precision),
         (source.has(Capability::DemoteToHelperInvocation) && !flavour.vulkan, lower::use_plain_discard),
         (source.is_from_wgsl(), images::unmark_depth_textures),
         (source.is_from_wgsl() && source.uses(Op::ImageQuerySizeLod), images::ask_storage_images_for_no_level),
@@ -73,28 +77,26 @@ pub fn for_glsl<'a>(source: &'a Outline, flavour: Flavour) -> Result<Prepared<'a
     ];
     let prepared = Prepared::new(source, Emit::Glsl, &passes)?;
     let any = &[Std430, Std140, Scalar];
-    let has_offsets = !flavour.es && flavour.version >= 440;
+    let offsets = if !flavour.es && flavour.version >= 440 { Offsets::OfFixedSize } else { Offsets::None };
     match flavour {
         Flavour { vulkan: true, .. } => prepared.laid_out(&Rules {
             uniform: &[Std140, Scalar],
             storage: any,
             push_constants: any,
-            has_offsets: true,
+            offsets: Offsets::All,
         }),
         _ if !flavour.has_blocks() => Ok(prepared),
-        _ => prepared.laid_out(&Rules {
-            uniform: &[Std140],
-            storage: &[Std430, Std140],
-            push_constants: &[],
-            has_offsets,
-        }),
+        _ => prepared.laid_out(&Rules { uniform: &[Std140], storage: &[Std430, Std140], push_constants: &[], offsets }),
     }
 }
 
 impl<'a> Prepared<'a> {
     fn new(source: &'a Outline, target: Emit, passes: &[Pass]) -> Result<Self, Refusal> {
         let renames = Renames::needed(source, target);
-        let shared: [Pass; _] = [(source.is_from_wgsl(), unwrap::unwrap_blocks)];
+        let shared: [Pass; _] = [
+            (source.is_from_wgsl(), unwrap::unwrap_blocks),
+            (temporaries::passes_arrays_by_pointer(&source.module), temporaries::copy_constants_for_callers),
+        ];
         let needed: Vec<_> = shared.iter().chain(passes).filter(|(is_needed, _)| *is_needed).collect();
         if renames.is_empty() && needed.is_empty() {
             return Ok(Self { source, words: source.words.into(), renames });

@@ -1,16 +1,35 @@
 //! What SPIRV-Cross's MSL gets wrong.
 
 use super::place::Shape;
+use crate::from_spirv::Outline;
 use rspirv::dr::{Instruction, Operand};
 use shaderd_spirv::{
     Editor, Module,
     edit::{first_id, ids, statement},
 };
-use spirv::{Decoration, Op, StorageClass, Word};
+use spirv::{Capability, Decoration, Op, StorageClass, Word};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// One instruction holds 65,535 words.
 const MOST_PARTS: u32 = 65_532;
+
+/// Whether the module has a pointer to a whole struct or array inside a buffer, and no layouts outside buffers.
+pub fn copies_from_buffers(source: &Outline) -> bool {
+    use Capability::{PhysicalStorageBufferAddresses, VariablePointersStorageBuffer, WorkgroupMemoryExplicitLayoutKHR};
+    let module = &source.module;
+    let of_variables: HashSet<_> = module.variables().map(|variable| variable.pointer_type).collect();
+    let points_at_whole = |pointer: shaderd_spirv::Instruction| match *pointer.operands {
+        [id, class, pointee] if pointer.is(Op::TypePointer) && !of_variables.contains(&id) => {
+            StorageClass::from_u32(class).is_some_and(is_buffer)
+                && module.declaration(pointee).is_some_and(|ty| ty.is(Op::TypeStruct) || ty.is(Op::TypeArray))
+        }
+        _ => false,
+    };
+    let other_layouts =
+        [PhysicalStorageBufferAddresses, VariablePointersStorageBuffer, WorkgroupMemoryExplicitLayoutKHR];
+    module.declarations.iter().any(|declared| points_at_whole(declared.instruction))
+        && !other_layouts.into_iter().any(|capability| source.has(capability))
+}
 
 /// On Metal, a struct or array in a buffer has padding, packed members and C arrays, and a value has none of those.
 /// SPIRV-Cross mixes the two up where one type serves for both, as in naga's modules, or a whole one is copied.
@@ -22,13 +41,13 @@ pub fn keep_values_apart_from_buffers(editor: &mut Editor) {
         let op = instruction.class.opcode;
         let pointer = first_id(&instruction).filter(|_| matches!(op, Op::Load | Op::Store));
         let whole = pointer.and_then(|pointer| Some((pointer, editor.pointee(*types.get(&pointer)?)?)));
-        let Some((pointer, (class, ty))) = whole.filter(|&(_, (class, ty))| is_buffer(class) && has_parts(editor, ty))
+        let Some((pointer, (class, ty))) = whole.filter(|&(_, (class, ty))| differs_from_value(editor, class, ty))
         else {
             return code.push(instruction);
         };
         let mut copy = Copy { editor, code, indices: &mut indices, class };
         if op == Op::Store {
-            copy.store(pointer, ty, instruction.operands[1].unwrap_id_ref());
+            copy.store(pointer, ty, instruction.operands[1..2].to_vec());
         } else {
             copy.load(pointer, ty);
             code.last_mut().expect("a load was just added").result_id = instruction.result_id;
@@ -39,6 +58,18 @@ pub fn keep_values_apart_from_buffers(editor: &mut Editor) {
     let values: BTreeSet<_> = editor.result_types().into_values().filter(|&ty| has_parts(editor, ty)).collect();
     values.into_iter().for_each(|ty| _ = editor.pointer_type(StorageClass::Function, ty));
     shaderd_wgsl::confine_layouts_to_buffers(editor);
+}
+
+/// In workgroup memory, SPIRV-Cross keeps a `bool` as a `short`.
+fn differs_from_value(editor: &Editor, class: StorageClass, ty: Word) -> bool {
+    has_parts(editor, ty) && (is_buffer(class) || class == StorageClass::Workgroup && holds_bool(editor, ty))
+}
+
+fn holds_bool(editor: &Editor, ty: Word) -> bool {
+    editor.global(ty).is_some_and(|ty| {
+        ty.class.opcode == Op::TypeBool
+            || ty.operands.iter().filter_map(Operand::id_ref_any).any(|part| holds_bool(editor, part))
+    })
 }
 
 fn is_buffer(class: StorageClass) -> bool {
@@ -69,14 +100,14 @@ impl Copy<'_> {
         self.editor.compute(self.code, Op::CompositeConstruct, ty, ids(parts))
     }
 
-    fn store(&mut self, pointer: Word, ty: Word, value: Word) {
+    /// `source` is a value, and the path to a part of it.
+    fn store(&mut self, pointer: Word, ty: Word, source: Vec<Operand>) {
         if !has_parts(self.editor, ty) {
-            return self.code.push(statement(Op::Store, ids([pointer, value])));
+            let part = self.editor.compute(self.code, Op::CompositeExtract, ty, source);
+            return self.code.push(statement(Op::Store, ids([pointer, part])));
         }
         for (index, (pointer, ty)) in (0u32..).zip(self.parts(pointer, ty)) {
-            let part =
-                self.editor.compute(self.code, Op::CompositeExtract, ty, vec![Operand::IdRef(value), index.into()]);
-            self.store(pointer, ty, part);
+            self.store(pointer, ty, [&source[..], &[index.into()]].concat());
         }
     }
 
