@@ -81,6 +81,33 @@ impl Editor {
         Some(self.compute(code, Op::CompositeConstruct, to, parts))
     }
 
+    /// What `OpSelect` does to a struct, array or matrix from SPIR-V 1.4 on, one scalar or vector at a time. Gives the
+    /// operands for an `OpCompositeConstruct`, or `None` if the type has no such parts.
+    pub fn select_parts(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        ty: Word,
+        condition: Word,
+        values: [Word; 2],
+    ) -> Option<Vec<Operand>> {
+        let parts = self.parts(ty).filter(|parts| parts.len() <= MOST_PARTS as usize)?;
+        let select = |(index, ty): (u32, Word)| {
+            let pair = values.map(|value| {
+                self.compute(code, Op::CompositeExtract, ty, vec![Operand::IdRef(value), Operand::LiteralBit32(index)])
+            });
+            if let Some(parts) = self.select_parts(code, ty, condition, pair) {
+                return self.compute(code, Op::CompositeConstruct, ty, parts);
+            }
+            let condition = self.lanes(ty).map_or(condition, |(_, width)| {
+                let bool = self.declare(Op::TypeBool, None, vec![]);
+                let bools = self.vector_type(bool, width);
+                self.compute(code, Op::CompositeConstruct, bools, ids(vec![condition; width as usize]))
+            });
+            self.compute(code, Op::Select, ty, ids([condition, pair[0], pair[1]]))
+        };
+        Some(ids((0..).zip(parts).map(select)))
+    }
+
     /// Adds a function of one block, without parameters or a result.
     pub fn add_function(&mut self, instructions: Vec<Instruction>) -> Word {
         let void = self.declare(Op::TypeVoid, None, vec![]);

@@ -2,9 +2,9 @@
 //! That is invalid before SPIR-V 1.4, so each vector gets a choice of its own.
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{Op, Word};
+use rspirv::spirv::Op;
 use shaderd_model::Version;
-use shaderd_spirv::{Editor, edit::ids, instructions};
+use shaderd_spirv::{Editor, instructions};
 
 pub fn split(words: Vec<u32>) -> Vec<u32> {
     if shaderd_spirv::version(words[1]) >= (Version { major: 1, minor: 4 }) || !selects_an_array(&words) {
@@ -14,7 +14,7 @@ pub fn split(words: Vec<u32>) -> Vec<u32> {
     editor.rewrite_code(|editor, instruction, code| {
         if let (Op::Select, Some(ty)) = (instruction.class.opcode, instruction.result_type)
             && let [Operand::IdRef(condition), Operand::IdRef(first), Operand::IdRef(second)] = instruction.operands[..]
-            && let Some(elements) = select_elements(editor, code, ty, condition, [first, second])
+            && let Some(elements) = editor.select_parts(code, ty, condition, [first, second])
         {
             return code.push(Instruction::new(Op::CompositeConstruct, Some(ty), instruction.result_id, elements));
         }
@@ -31,29 +31,4 @@ fn selects_an_array(words: &[u32]) -> bool {
         }
         instruction.is(Op::Select) && arrays.contains(&instruction.operands[0])
     })
-}
-
-/// `None` if the type is no array of a known length.
-fn select_elements(
-    editor: &mut Editor,
-    code: &mut Vec<Instruction>,
-    ty: Word,
-    condition: Word,
-    arrays: [Word; 2],
-) -> Option<Vec<Operand>> {
-    editor.global(ty).filter(|ty| ty.class.opcode == Op::TypeArray)?;
-    let elements = editor.parts(ty)?;
-    let select = |(index, ty): (u32, Word)| {
-        let pair = arrays.map(|array| {
-            editor.compute(code, Op::CompositeExtract, ty, vec![Operand::IdRef(array), Operand::LiteralBit32(index)])
-        });
-        if let Some(elements) = select_elements(editor, code, ty, condition, pair) {
-            return Some(editor.compute(code, Op::CompositeConstruct, ty, elements));
-        }
-        let (bool, (_, width)) = (editor.declare(Op::TypeBool, None, vec![]), editor.lanes(ty)?);
-        let bools = editor.vector_type(bool, width);
-        let conditions = editor.compute(code, Op::CompositeConstruct, bools, ids(vec![condition; width as usize]));
-        Some(editor.compute(code, Op::Select, ty, ids([conditions, pair[0], pair[1]])))
-    };
-    (0..).zip(elements).map(select).collect::<Option<Vec<_>>>().map(ids)
 }

@@ -42,6 +42,12 @@ pub fn lower_arithmetic(editor: &mut Editor) {
                 let fraction = editor.compute(code, Op::FSub, types[&value], ids([value, whole]));
                 editor.compute(code, Op::CompositeConstruct, ty, ids([fraction, whole]))
             }
+            // WGSL chooses only between scalars and vectors.
+            (Op::Select, _, &[condition, yes, no])
+                if let Some(parts) = editor.select_parts(code, ty, condition, [yes, no]) =>
+            {
+                editor.compute(code, Op::CompositeConstruct, ty, parts)
+            }
             (Op::OuterProduct, _, &[column, row]) => {
                 let (scalar, count) = editor.lanes(types[&row]).expect("a valid outer product is of vectors");
                 let scaled = |index| {

@@ -72,28 +72,46 @@ pub fn fold_constant_choices(editor: &mut Editor) {
 }
 
 /// WGSL evaluates arithmetic on constants at once, and an overflow there is an error. So where glslang has left
-/// some to run time, one operand goes through a variable.
+/// some to run time, one operand goes through a variable. So does a divisor with a zero lane, which a branch may guard.
 pub fn leave_arithmetic_to_run_time(editor: &mut Editor) {
     use Op::*;
     let types = editor.result_types();
     let globals = editor.module.types_global_values.iter();
     let constants = globals.filter(|global| matches!(global.class.opcode, Constant | ConstantComposite | ConstantNull));
     let mut fixed: HashSet<_> = constants.filter_map(|constant| constant.result_id).collect();
+    let mut partly_zero = HashSet::new();
+    let hide = |editor: &mut Editor, code: &mut Vec<Instruction>, operand: &mut Operand| {
+        let value = operand.unwrap_id_ref();
+        let pointer = editor.pointer_type(StorageClass::Private, types[&value]);
+        let variable = editor.declare_new(Variable, Some(pointer), vec![StorageClass::Private.into()]);
+        code.push(statement(Store, ids([variable, value])));
+        *operand = Operand::IdRef(editor.compute(code, Load, types[&value], ids([variable])));
+    };
     editor.rewrite_code(|editor, mut instruction, code| {
         let op = instruction.class.opcode;
+        let has_zero = |operand: &Operand| {
+            let lanes =
+                operand.id_ref_any().and_then(|id| editor.global(id)).map_or(&[][..], |constant| &constant.operands);
+            editor.is_zero(operand)
+                || lanes.iter().any(|lane| editor.is_zero(lane))
+                || operand.id_ref_any().is_some_and(|id| partly_zero.contains(&id))
+        };
+        match op {
+            CompositeConstruct if instruction.operands.iter().any(has_zero) => {
+                partly_zero.extend(instruction.result_id)
+            }
+            UDiv | SDiv | UMod | SMod | SRem if has_zero(&instruction.operands[1]) => {
+                hide(editor, code, &mut instruction.operands[1])
+            }
+            _ => {}
+        }
         let first = if op == ExtInst { 2 } else { 0 };
         let mut arguments = instruction.operands.iter().skip(first).filter_map(Operand::id_ref_any).peekable();
-        if let Some(&value) = arguments.peek()
-            && arguments.all(|argument| fixed.contains(&argument))
-        {
+        if arguments.peek().is_some() && arguments.all(|argument| fixed.contains(&argument)) {
             if matches!(op, CompositeConstruct | CompositeExtract | VectorShuffle | CopyObject | Bitcast) {
                 fixed.extend(instruction.result_id);
             } else if (SNegate..=Dot).contains(&op) || matches!(op, ShiftLeftLogical | FConvert | ExtInst) {
-                let pointer = editor.pointer_type(StorageClass::Private, types[&value]);
-                let variable = editor.declare_new(Variable, Some(pointer), vec![StorageClass::Private.into()]);
-                code.push(statement(Store, ids([variable, value])));
-                instruction.operands[first] =
-                    Operand::IdRef(editor.compute(code, Load, types[&value], ids([variable])));
+                hide(editor, code, &mut instruction.operands[first]);
             }
         }
         code.push(instruction);
