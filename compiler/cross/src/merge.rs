@@ -20,8 +20,8 @@ impl Merged {
         let fresh = loop {
             let renamed = declarations(text).into_iter().map(|declaration| rename(declaration, &renames));
             let fresh: Vec<_> = renamed.filter(|declaration| !self.declarations.contains(declaration.trim())).collect();
-            let mut names = fresh.iter().flat_map(|declaration| declared_names(declaration));
-            let clashes: Vec<_> = names.by_ref().filter(|name| self.names.contains(*name)).collect();
+            let names = fresh.iter().flat_map(|declaration| declared_names(declaration));
+            let clashes: Vec<_> = names.filter(|name| self.names.contains(*name)).collect();
             let count = renames.len();
             for name in clashes {
                 renames.insert(name.to_owned(), self.unused(name, entry, text));

@@ -97,12 +97,13 @@ fn invocations(editor: &Editor, entry: Word) -> u32 {
 }
 
 pub fn has_odd_arithmetic(module: &Module) -> bool {
-    let splits = [Builtin::Frexp as u32, Builtin::FrexpStruct as u32];
+    let odd = [Builtin::Frexp, Builtin::FrexpStruct, Builtin::FSign].map(|builtin| builtin as u32);
     let mut code = module.functions.iter().flat_map(|function| function.instructions());
-    code.any(|it| it.is(Op::QuantizeToF16) || it.is(Op::ExtInst) && splits.contains(&it.operands[3]))
+    code.any(|it| it.is(Op::QuantizeToF16) || it.is(Op::ExtInst) && odd.contains(&it.operands[3]))
 }
 
-/// SPIRV-Cross writes GLSL for `quantizeToF16`, and Direct3D's `frexp` loses the sign.
+/// SPIRV-Cross writes GLSL for `quantizeToF16`. Direct3D's `frexp` loses the sign, and its `sign` gives
+/// an `int`, which a copy turns into a float.
 pub fn mend_arithmetic(editor: &mut Editor) {
     let types = editor.result_types();
     editor.rewrite_code(|editor, mut instruction, code| {
@@ -111,6 +112,10 @@ pub fn mend_arithmetic(editor: &mut Editor) {
         };
         match (instruction.class.opcode, editor.builtin(&instruction)) {
             (Op::QuantizeToF16, _) => _ = quantize(editor, code, ty, instruction.operands[0].unwrap_id_ref()),
+            (_, Some(Builtin::FSign)) => {
+                let whole = editor.compute(code, Op::ExtInst, ty, instruction.operands);
+                editor.compute(code, Op::CopyObject, ty, ids([whole]));
+            }
             (_, Some(split @ (Builtin::Frexp | Builtin::FrexpStruct))) => {
                 let value = instruction.operands[2].unwrap_id_ref();
                 let float = types[&value];

@@ -80,17 +80,21 @@ struct Measure<'a> {
 impl Measure<'_> {
     fn members(&self, ty: Word, has_offsets: bool) -> Option<Extent> {
         let (mut widest, mut end) = (self.least_alignment(), 0u32);
+        // Outside HLSL, what follows a struct starts at a multiple of the struct's alignment.
+        let mut after_struct = 1;
         for (index, &member) in (0..).zip(self.module.declaration(ty)?.operands.get(1..)?) {
             let offset = self.module.decoration_value(ty, Some(index), Decoration::Offset)?;
             let Extent { mut alignment, size } = self.of(member, (ty, index))?;
+            let is_struct = self.module.declaration(member)?.is(Op::TypeStruct) && self.packing != Packing::Registers;
+            alignment = alignment.max(std::mem::replace(&mut after_struct, if is_struct { alignment } else { 1 }));
             let start = if has_offsets { offset } else { end.checked_next_multiple_of(alignment)? };
             if self.packing == Packing::Registers && (start % ROW).saturating_add(size) > ROW {
                 alignment = ROW;
             }
             let natural = end.checked_next_multiple_of(alignment)?;
-            // `packoffset` counts whole words.
-            let can_be_named =
-                has_offsets && offset % alignment == 0 && (self.packing != Packing::Registers || offset % 4 == 0);
+            // `packoffset` counts whole words, and GLSL's offsets must rise.
+            let is_allowed = if self.packing == Packing::Registers { offset % 4 == 0 } else { offset >= end };
+            let can_be_named = has_offsets && offset % alignment == 0 && is_allowed;
             if offset != natural && !can_be_named {
                 return None;
             }

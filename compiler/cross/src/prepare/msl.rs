@@ -178,3 +178,14 @@ pub fn name_indices(editor: &mut Editor) {
         code.push(instruction);
     });
 }
+
+/// naga reads every field of a ray's hit. Metal has no table of shaders, so the offset into it is 0.
+pub fn zero_shader_table_offsets(editor: &mut Editor) {
+    editor.rewrite_code(|editor, instruction, code| match instruction.class.opcode {
+        Op::RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR => {
+            let zero = ids([editor.u32_constant(0)]);
+            code.push(Instruction::new(Op::CopyObject, instruction.result_type, instruction.result_id, zero));
+        }
+        _ => code.push(instruction),
+    });
+}

@@ -73,9 +73,7 @@ impl<'a> Taken<'a> {
         use Kind::{ArgumentBuffer, ReadOnlyStorageBuffer, StorageBuffer, StorageImage, UniformBuffer};
         let are_single = first.count == Count::One && second.count == Count::One;
         match (self.slots.api, first.kind, second.kind) {
-            (Api::Vulkan | Api::WebGpu, first, second) => {
-                self.slots.roles(first).len() == self.slots.roles(second).len() && !self.slots.roles(first).is_empty()
-            }
+            (Api::Vulkan | Api::WebGpu, ..) => true,
             // One argument is cast to each type.
             (Api::Metal, ArgumentBuffer, ArgumentBuffer) => true,
             (

@@ -153,3 +153,20 @@ fn opengl_counts_the_layers_of_a_storage_image() {
         assert_contains(&source.text(Emit::Glsl, settings), &["imageSize("]);
     }
 }
+
+#[test]
+fn a_ray_query_from_wgsl_reaches_metal() {
+    let source = Wgsl(
+        "enable wgpu_ray_query;
+         @group(0) @binding(0) var scene: acceleration_structure;
+         @group(0) @binding(1) var<storage, read_write> nearest: f32;
+         @compute @workgroup_size(1) fn main() {
+             var query: ray_query;
+             rayQueryInitialize(&query, scene, RayDesc(0, 255, 0.1, 100, vec3f(), vec3f(0, 1, 0)));
+             while rayQueryProceed(&query) {}
+             nearest = rayQueryGetCommittedIntersection(&query).t;
+         }",
+    );
+
+    assert_contains(&source.text(Emit::Msl, &[]), &["scene [[buffer(0)]]", ".get_committed_distance()"]);
+}
