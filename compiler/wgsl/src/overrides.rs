@@ -41,7 +41,8 @@ pub fn resolve(
         let_operands::apply(&mut module);
         processed = process(&module);
     }
-    if processed.as_ref().is_err_and(override_parts::is_needed) {
+    let outcome = processed.as_mut().map(|changed| changed.as_mut().map(|(module, _)| module));
+    if override_parts::is_needed(outcome.map_err(|error| &*error)) {
         override_parts::apply(&mut module);
         processed = process(&module);
     }

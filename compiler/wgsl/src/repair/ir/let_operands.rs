@@ -7,17 +7,37 @@ use std::collections::HashSet;
 
 /// For a module that naga has refused. It may have been for another reason, which then stands.
 pub fn apply(module: &mut Module) {
-    read_from_variables(module, |function, handle| function.named_expressions.contains_key(&handle));
+    read_from_variables(module, |function| function.named_expressions.keys().copied().collect());
+    read_from_variables(module, lanes_of_right_operands);
+}
+
+/// naga also refuses a constant zero in `a / vec2(0, b)`, where only a divisor that is constant as a whole counts.
+fn lanes_of_right_operands(function: &Function) -> HashSet<Handle<Expression>> {
+    let (arena, kinds) = (&function.expressions, ExpressionKindTracker::from_arena(&function.expressions));
+    let mut found = HashSet::new();
+    for (handle, expression) in arena.iter().rev() {
+        match expression {
+            Expression::Binary { right, .. } if !kinds.is_const_or_override(*right) => _ = found.insert(*right),
+            Expression::Compose { components, .. }
+                if found.contains(&handle) && !kinds.is_const_or_override(handle) =>
+            {
+                found.extend(components);
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 /// Puts each chosen expression that has a fixed value in a variable of its own.
-pub fn read_from_variables(module: &mut Module, is_chosen: fn(&Function, Handle<Expression>) -> bool) {
+pub fn read_from_variables(module: &mut Module, choose: fn(&Function) -> HashSet<Handle<Expression>>) {
     let types: Vec<_> = walk::each_function(module).map(|function| walk::types(module, function).ok()).collect();
     let mut arena = std::mem::take(&mut module.types);
     for (function, types) in walk::functions(module).zip(types) {
         let Some(types) = types else { continue };
         let kinds = ExpressionKindTracker::from_arena(&function.expressions);
-        let moves = |it| is_chosen(function, it) && kinds.is_const_or_override(it);
+        let chosen = choose(function);
+        let moves = |it| chosen.contains(&it) && kinds.is_const_or_override(it);
         let variables: Vec<_> = (function.expressions.iter())
             .map(|(handle, _)| moves(handle).then(|| types.register_type(handle, &mut arena)))
             .collect();
