@@ -55,6 +55,14 @@ fn a_refusal_names_its_target_and_line() {
             "textureQueryLevels",
             4,
         ),
+        (
+            "essl",
+            "a.wgsl",
+            "@group(0) @binding(0) var t: texture_storage_2d<rg32float, write>;\n@compute @workgroup_size(1) fn main() {\n \
+             var at = vec2u();\n textureStore(t, at, vec4f());\n at.x++;\n}",
+            "format",
+            4,
+        ),
     ];
     let sandbox = Sandbox::new();
     for (target, name, source, cause, line) in cases {

@@ -46,8 +46,20 @@ fn first_to_need(editor: &Editor, capability: Capability) -> Option<usize> {
             needy.extend(declaration.result_id);
         }
     }
-    let before = code(editor).position(|it| it.class.opcode != Op::Variable && is_needy(it, &needy))?;
-    code(editor).take(before).filter(|it| it.class.opcode == Op::Line).count().checked_sub(1)
+    let mut lines = 0..;
+    for function in &editor.module.functions {
+        let mut line = None;
+        for instruction in function.blocks.iter().flat_map(|block| &block.instructions) {
+            match instruction.class.opcode {
+                Op::Line => line = lines.next(),
+                _ if !is_needy(instruction, &needy) => {}
+                // Variables and the loads of inputs stand at the function's head, apart from their uses.
+                op if op == Op::Variable || line.is_none() => needy.extend(instruction.result_id),
+                _ => return line,
+            }
+        }
+    }
+    None
 }
 
 fn needs(editor: &Editor, instruction: &Instruction, capability: Capability) -> bool {
@@ -111,14 +123,12 @@ fn cut_short(editor: &mut Editor, kept: usize) {
                 || matches!(op, Op::SelectionMerge | Op::LoopMerge | Op::Phi | Op::FunctionCall | Op::Variable);
             let is_cut = lines_before > kept && !is_frame;
             lines_before -= usize::from(op == Op::Line);
-            if is_cut
-                && !instruction.result_id.is_some_and(|id| used.contains(&id))
-                && !instruction.result_type.is_some_and(|ty| values.contains(&ty))
-            {
-                continue;
-            }
+            // naga loads each texture at the head of a function, which says nothing of where it is used.
+            let only_fetches = matches!(op, Op::Load | Op::AccessChain);
             if is_cut && instruction.result_type.is_some_and(|ty| values.contains(&ty)) {
                 instruction = Instruction::new(Op::Undef, instruction.result_type, instruction.result_id, vec![]);
+            } else if (is_cut || only_fetches) && !instruction.result_id.is_some_and(|id| used.contains(&id)) {
+                continue;
             }
             used.extend(instruction.operands.iter().filter_map(Operand::id_ref_any));
             block.instructions.push(instruction);
