@@ -45,6 +45,7 @@ pub fn for_msl<'a>(source: &'a Outline) -> Result<Prepared<'a>, Refusal> {
         (mixes_layouts, msl::keep_values_apart_from_buffers),
         (mixes_layouts || msl::has_structs_of_one_name(&source.module), msl::name_layouts_apart),
         (source.is_from_wgsl() && source.has(Capability::RayQueryKHR), msl::zero_shader_table_offsets),
+        (source.has(Capability::MeshShadingEXT), msl::store_outputs_by_element),
         (source.has_row_major(), msl::name_indices),
         (source.uses(Op::AtomicLoad), msl::show_atomic_loads),
         (wrapping::is_needed(&source.module), wrapping::compute_unsigned),

@@ -35,14 +35,29 @@ pub fn copies_from_buffers(source: &Outline) -> bool {
 /// SPIRV-Cross mixes the two up where one type serves for both, as in naga's modules, or a whole one is copied.
 /// So this reads and writes buffers one number, vector or matrix at a time, and gives values types of their own.
 pub fn keep_values_apart_from_buffers(editor: &mut Editor) {
+    copy_by_parts(editor, differs_from_value);
+    // A type that a variable could have loses its layout.
+    let values: BTreeSet<_> = editor.result_types().into_values().filter(|&ty| has_parts(editor, ty)).collect();
+    values.into_iter().for_each(|ty| _ = editor.pointer_type(StorageClass::Function, ty));
+    shaderd_wgsl::confine_layouts_to_buffers(editor);
+}
+
+/// A mesh shader's arrays, such as `gl_ClipDistance`, are C arrays, which cannot be assigned.
+pub fn store_outputs_by_element(editor: &mut Editor) {
+    copy_by_parts(editor, |editor, class, ty| {
+        let is_array = editor.global(ty).is_some_and(|ty| ty.class.opcode == Op::TypeArray);
+        class == StorageClass::Output && is_array && has_parts(editor, ty)
+    });
+}
+
+fn copy_by_parts(editor: &mut Editor, is_split: fn(&Editor, StorageClass, Word) -> bool) {
     let types = editor.result_types();
     let mut indices = HashMap::new();
     editor.rewrite_code(|editor, instruction, code| {
         let op = instruction.class.opcode;
         let pointer = first_id(&instruction).filter(|_| matches!(op, Op::Load | Op::Store));
         let whole = pointer.and_then(|pointer| Some((pointer, editor.pointee(*types.get(&pointer)?)?)));
-        let Some((pointer, (class, ty))) = whole.filter(|&(_, (class, ty))| differs_from_value(editor, class, ty))
-        else {
+        let Some((pointer, (class, ty))) = whole.filter(|&(_, (class, ty))| is_split(editor, class, ty)) else {
             return code.push(instruction);
         };
         let mut copy = Copy { editor, code, indices: &mut indices, class };
@@ -53,11 +68,6 @@ pub fn keep_values_apart_from_buffers(editor: &mut Editor) {
             code.last_mut().expect("a load was just added").result_id = instruction.result_id;
         }
     });
-
-    // A type that a variable could have loses its layout.
-    let values: BTreeSet<_> = editor.result_types().into_values().filter(|&ty| has_parts(editor, ty)).collect();
-    values.into_iter().for_each(|ty| _ = editor.pointer_type(StorageClass::Function, ty));
-    shaderd_wgsl::confine_layouts_to_buffers(editor);
 }
 
 /// In workgroup memory, SPIRV-Cross keeps a `bool` as a `short`.

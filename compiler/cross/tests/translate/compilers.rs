@@ -1,7 +1,7 @@
 //! MSL goes through clang, and HLSL through Slang.
 
 use crate::support::{Source, Source::*};
-use glslang::ShaderStage::{Compute, Fragment, TesselationControl, Vertex};
+use glslang::ShaderStage::{Compute, Fragment, Mesh, TesselationControl, Vertex};
 use shaderd_gpu::{Binding, Gpu, Shader, check_hlsl, check_msl, compile_hlsl};
 use shaderd_model::Emit::{Hlsl, Msl};
 use tempfile::TempDir;
@@ -63,6 +63,15 @@ fn clang_reads_msl_of_every_stage() {
             check_msl(&saved(&folder, "a.metal", &text)).unwrap_or_else(|error| panic!("{error}\n{text}"));
         }
     }
+
+    let mesh = Glsl(
+        Mesh,
+        "#extension GL_EXT_mesh_shader : require
+         layout(points, max_vertices = 1, max_primitives = 1) out;
+         out gl_MeshPerVertexEXT { vec4 gl_Position; float gl_ClipDistance[2]; } gl_MeshVerticesEXT[];
+         void main() { float clip[2] = { 1, 2 }; SetMeshOutputsEXT(1, 1); gl_MeshVerticesEXT[0].gl_ClipDistance = clip; }",
+    );
+    check_msl(&saved(&folder, "a.metal", &mesh.text(Msl, &[]))).unwrap();
 }
 
 #[test]
