@@ -139,7 +139,6 @@ pub struct Status {
     pub pid: u32,
     pub version: String,
     pub compiler: String,
-    pub fast_cxx_flags: bool,
     /// The SPIRV-Tools that optimises for this caller, or why none does.
     pub optimizer: String,
     /// `None` for a one-off child.

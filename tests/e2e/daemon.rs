@@ -85,12 +85,7 @@ fn the_daemon_holds_none_of_its_starters_descriptors() {
     let sandbox = Sandbox::new();
 
     // The shell's output would never end if the daemon kept descriptor 7.
-    sandbox
-        .command("/bin/sh")
-        .args(["-c", "\"$0\" status 7>&1", SHADERCTL])
-        .ran()
-        .ok()
-        .says(&["fast C++ flags in effect"]);
+    sandbox.command("/bin/sh").args(["-c", "\"$0\" status 7>&1", SHADERCTL]).ran().ok().says(&["workers"]);
 }
 
 #[test]

@@ -72,3 +72,17 @@ fn members_and_dotted_file_names_still_reach_the_second_key() {
         assert_eq!(sandbox.build(""), counts);
     }
 }
+
+#[test]
+fn a_stage_pragma_in_a_header_counts_with_debug_information_too() {
+    const ENTRY_POINT: u16 = 15;
+    const COMPUTE: u32 = 5;
+    let sandbox = Sandbox::with(&[
+        ("a.vert", "#version 450\n#include \"stage.glsl\"\nvoid main() {}\n"),
+        ("stage.glsl", "#pragma shader_stage(compute)\n"),
+    ]);
+
+    let module = instructions(&sandbox.run("compile a.vert -g -o -").ok().bytes);
+
+    assert_eq!(module.iter().find(|found| found.0 == ENTRY_POINT).unwrap().1[0], COMPUTE);
+}

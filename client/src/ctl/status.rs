@@ -24,15 +24,11 @@ fn describe(status: &Status) -> Vec<(&'static str, String)> {
         hits_inputs, hits_tokens, hits_unoptimized, misses, failed, crashes, unchecked, unoptimized, ..
     } = counters;
     let no_socket = "none: no daemon can run, so each call starts a one-off child";
-    let flags = match status.fast_cxx_flags {
-        true => "fast C++ flags in effect",
-        false => "built without the fast C++ flags: -O is two to three times slower (see the README)",
-    };
     let [used, cap] = [status.cache_bytes, status.cache_limit_bytes].map(size);
     let mut rows = vec![
         ("daemon", format!("shaderd {version}, pid {pid}, up {uptime_seconds} s")),
         ("socket", status.socket.as_ref().map_or(no_socket.to_owned(), |path| path.display().to_string())),
-        ("compiler", format!("{}, {flags}", status.compiler)),
+        ("compiler", status.compiler.clone()),
         ("optimiser", status.optimizer.clone()),
         ("workers", format!("{} of {workers} started, {active_jobs} jobs active", status.worker_pids.len())),
         ("projects", status.projects.to_string()),

@@ -6,11 +6,8 @@ use crate::{
     slots::{Api, Slots},
     versions,
 };
-use glslang::{
-    Compiler, CompilerOptions, ShaderInput, ShaderMessage, ShaderSource, ShaderStage, SpirvVersion, Target,
-    VulkanVersion, error::GlslangError,
-};
-use shaderd_model::{Emit, GlslDialect, Stage, TranslationOptions};
+use shaderd_model::{Emit, GlslDialect, Stage, TargetEnv, TranslationOptions};
+use shaderd_native::glslang::{Settings, Shader};
 
 #[derive(Clone, Copy)]
 pub struct Flavour {
@@ -59,23 +56,9 @@ pub fn push_constants_name(stage: Stage) -> String {
 
 /// SPIRV-Cross does not know all that a version lacks, so glslang has the last word.
 pub fn check(text: &str, stage: Stage, flavour: Flavour) -> Result<(), Refusal> {
-    let (target, messages) = if flavour.vulkan {
-        let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
-        (target, ShaderMessage::SPV_RULES | ShaderMessage::VULKAN_RULES)
-    } else {
-        (Target::None(None), ShaderMessage::DEFAULT)
-    };
-    let options =
-        CompilerOptions { target, messages: messages | ShaderMessage::SUPPRESS_WARNINGS, ..Default::default() };
-    let compiler = Compiler::acquire().ok_or_else(|| Refusal::feature("glslang did not start"))?;
-    let source = ShaderSource::from(text);
-    ShaderInput::new(&source, glslang_stage(stage), &options, None::<&[(&str, Option<&str>)]>, None)
-        .and_then(|input| compiler.create_shader(input))
-        .map(drop)
-        .map_err(|error| match error {
-            GlslangError::ParseError(error) => Refusal::feature(first_error(&error.log)),
-            other => Refusal::caused_by(other),
-        })
+    let target = flavour.vulkan.then(|| (TargetEnv::Vulkan1_2, TargetEnv::Vulkan1_2.spirv_version()));
+    let run = Shader::new(text, Settings::new(stage, target)).check();
+    if run.succeeded { Ok(()) } else { Err(Refusal::feature(first_error(&run.log))) }
 }
 
 /// Leaves out the position, which is in a text that the user never sees.
@@ -83,23 +66,4 @@ fn first_error(log: &str) -> String {
     let line = log.lines().find_map(|line| line.strip_prefix("ERROR: ")).unwrap_or(log);
     let message = line.trim_start_matches(|c: char| c.is_ascii_digit() || c == ':').trim();
     format!("glslang refuses {}", message.trim_end_matches(':'))
-}
-
-fn glslang_stage(stage: Stage) -> ShaderStage {
-    match stage {
-        Stage::Vertex => ShaderStage::Vertex,
-        Stage::TessControl => ShaderStage::TesselationControl,
-        Stage::TessEvaluation => ShaderStage::TesselationEvaluation,
-        Stage::Geometry => ShaderStage::Geometry,
-        Stage::Fragment => ShaderStage::Fragment,
-        Stage::Compute => ShaderStage::Compute,
-        Stage::RayGeneration => ShaderStage::RayGeneration,
-        Stage::Intersection => ShaderStage::Intersect,
-        Stage::AnyHit => ShaderStage::AnyHit,
-        Stage::ClosestHit => ShaderStage::ClosestHit,
-        Stage::Miss => ShaderStage::Miss,
-        Stage::Callable => ShaderStage::Callable,
-        Stage::Task => ShaderStage::Task,
-        Stage::Mesh => ShaderStage::Mesh,
-    }
 }

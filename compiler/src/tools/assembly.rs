@@ -1,10 +1,10 @@
 //! Assembling and disassembling, by the bundled tools where they can.
 
 use super::Toolbox;
-use crate::ffi::spirv_tools::{BUNDLED, Failure};
 use crate::{Runner, Tool};
 use rspirv::spirv::{FPEncoding, Op};
 use shaderd_model::Diagnostic;
+use shaderd_native::spirv_tools::{BUNDLED, Failure};
 
 const NEWER_TOOLS: &str = "if it uses recent extensions, put a current SPIRV-Tools on PATH";
 const BFLOAT16: &str = "the bundled SPIRV-Tools cannot spell a bfloat16 constant";
@@ -31,7 +31,7 @@ impl Toolbox<'_> {
             column: Some(column + 1),
             ..Diagnostic::error(message)
         };
-        let failure = match BUNDLED.assemble(self.env, text) {
+        let failure = match BUNDLED.assemble(self.env, text, false) {
             Ok(words) if has_bfloat16_constant(&words) => Failure { line: 0, column: 0, message: BFLOAT16.to_owned() },
             Ok(words) => return Ok(words),
             // How it begins a complaint about a name that it does not know.
@@ -40,7 +40,7 @@ impl Toolbox<'_> {
         };
         let found = self.host.find_tool(Tool::Assembler).map_err(Diagnostic::error)?;
         let newer = found.and_then(|(_, runner)| match runner {
-            Runner::Library(library) => library.assemble(self.env, text).ok(),
+            Runner::Library(library) => library.assemble(self.env, text, false).ok(),
             Runner::Program => {
                 let output = self.host.run_tool(
                     Tool::Assembler,

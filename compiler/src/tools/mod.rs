@@ -10,11 +10,11 @@ mod optimize;
 
 pub use optimize::OptimizerSettings;
 
-use crate::ffi::spirv_tools::{BUNDLED, Env};
 use crate::{Host, Runner, Tool};
 use rspirv::dr::Instruction;
 use rspirv::spirv::Op;
 use shaderd_model::{TargetEnv, Version};
+use shaderd_native::spirv_tools::{BUNDLED, Env};
 use shaderd_spirv::{Editor, edit::first_id, instructions, text};
 use std::borrow::Cow;
 
@@ -41,19 +41,8 @@ pub struct Toolbox<'a> {
 }
 
 impl<'a> Toolbox<'a> {
-    /// A SPIR-V version beyond the target's raises the environment, since builds often name the version alone.
     pub fn new(target: TargetEnv, version: Version, host: &'a mut dyn Host) -> Self {
-        let env = match (target, version.minor) {
-            (TargetEnv::OpenGl, 0) => Env::OpenGl4_5,
-            (TargetEnv::OpenGl, _) => Env::Universal1_6,
-            (TargetEnv::Vulkan1_4, _) => Env::Vulkan1_4,
-            (TargetEnv::Vulkan1_3, _) | (_, 6..) => Env::Vulkan1_3,
-            (TargetEnv::Vulkan1_2, _) | (_, 5) => Env::Vulkan1_2,
-            (_, 4) => Env::Vulkan1_1Spirv1_4,
-            (TargetEnv::Vulkan1_1, _) | (_, 1..) => Env::Vulkan1_1,
-            (TargetEnv::Vulkan1_0, 0) => Env::Vulkan1_0,
-        };
-        Self { env, host }
+        Self { env: Env::new(target, version), host }
     }
 
     /// Says who found the module valid, or why it is not.

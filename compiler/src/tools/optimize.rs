@@ -1,9 +1,9 @@
 //! Optimising, by the newest SPIRV-Tools at hand.
 
 use super::{Reader, Toolbox, faults, is_unknown_to_tool, null_constants, without_debug_instructions};
-use crate::ffi::spirv_tools::{BUNDLED, OptimizerOptions};
 use crate::{Release, Runner, Tool};
 use shaderd_model::{DebugInfo, Emit, Optimize, Options};
+use shaderd_native::spirv_tools::{BUNDLED, OptimizerOptions};
 
 /// What a front end wants of the optimiser.
 #[derive(Clone, Copy)]

@@ -69,7 +69,6 @@ fn status(server: &Server, scope: &Scope) -> Status {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         compiler: engine.identity.to_owned(),
-        fast_cxx_flags: shaderd_compiler::FAST_CXX_FLAGS,
         optimizer: tools::describe(scope.tool(Tool::Optimizer)),
         socket: (server.start != Start::OneOff).then(|| server.paths.socket().into()),
         uptime_seconds: server.started.elapsed().as_secs(),

@@ -1,9 +1,9 @@
 //! MSL goes through clang, and HLSL through Slang.
 
 use crate::support::{Source, Source::*};
-use glslang::ShaderStage::{Compute, Fragment, Mesh, TesselationControl, Vertex};
 use shaderd_gpu::{Binding, Gpu, Shader, check_hlsl, check_msl, compile_hlsl};
 use shaderd_model::Emit::{Hlsl, Msl};
+use shaderd_model::Stage::{Compute, Fragment, Mesh, TessControl, Vertex};
 use tempfile::TempDir;
 
 fn saved(folder: &TempDir, name: &str, text: &str) -> std::path::PathBuf {
@@ -52,7 +52,7 @@ fn clang_reads_msl_of_every_stage() {
             "layout(binding = 0) uniform sampler2D access; layout(binding = 0) uniform samplerCube array;
              void main() { float accessSmplr = 1; gl_FragDepth = textureLod(access, vec2(accessSmplr), 0).x + texture(array, vec3(1)).x; }",
         ),
-        Glsl(TesselationControl, "layout(vertices = 3) out; void main() { gl_TessLevelOuter[0] = gl_in[0].gl_Position.x; }"),
+        Glsl(TessControl, "layout(vertices = 3) out; void main() { gl_TessLevelOuter[0] = gl_in[0].gl_Position.x; }"),
         Glsl(Compute, "layout(binding = 0, r32i) uniform iimage2D new; void main() { imageAtomicAdd(new, ivec2(0), 1); }"),
     ];
     let folder = TempDir::new().unwrap();

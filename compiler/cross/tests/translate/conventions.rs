@@ -1,7 +1,7 @@
 use crate::support::{Source, Source::*, assert_contains};
-use glslang::ShaderStage::{Compute, Fragment, Vertex};
 use serde_json::json;
 use shaderd_model::Emit::{self, Essl, Hlsl, Msl};
+use shaderd_model::Stage::{Compute, Fragment, Vertex};
 
 const TARGETS: [Emit; 5] = [Msl, Hlsl, Emit::Glsl, Essl, Emit::Wgsl];
 
@@ -119,7 +119,7 @@ fn a_version_rises_to_what_the_shader_needs() {
 #[test]
 fn glsl_is_for_vulkan_only_where_opengl_cannot_be_had() {
     let miss = Glsl(
-        glslang::ShaderStage::Miss,
+        shaderd_model::Stage::Miss,
         "#extension GL_EXT_ray_tracing : require
          layout(location = 0) rayPayloadInEXT vec3 colour; void main() { colour = vec3(0); }",
     );

@@ -1,9 +1,9 @@
 //! One expression at a time, taken to the other language and run on awkward values.
 
 use crate::support::{Source::*, compile_glsl};
-use glslang::{ShaderStage::Compute, SpirvVersion, Target, VulkanVersion};
 use shaderd_gpu::{Binding, Gpu, Shader};
 use shaderd_model::Emit;
+use shaderd_model::{Stage::Compute, TargetEnv};
 
 /// Each is a `uint` of the integers `i` and `j`, their bits `u` and `v`, and the floats `x` and `y`.
 const GLSL: &str = "
@@ -82,8 +82,8 @@ fn wgsl_through_glsl_computes_the_same() {
                  values[id.x] = u32({expression});
              }}"
         );
-        let vulkan = || Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
-        let through = |target| compile_glsl(&Wgsl(&text).text(target, &[]), Compute, vulkan());
+        let vulkan = TargetEnv::Vulkan1_1;
+        let through = |target| compile_glsl(&Wgsl(&text).text(target, &[]), Compute, vulkan);
         let expected = run(&mut gpu, &Wgsl(&text).spirv());
         [Emit::Glsl, Emit::Essl].into_iter().any(|target| run(&mut gpu, &through(target)) != expected)
     });

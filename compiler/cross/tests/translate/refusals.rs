@@ -1,6 +1,6 @@
 use crate::support::{Source::*, assert_contains};
-use glslang::ShaderStage::{Compute, Fragment, Geometry, Vertex};
 use shaderd_model::Emit::{self, Essl, Hlsl, Msl};
+use shaderd_model::Stage::{Compute, Fragment, Geometry, Vertex};
 
 #[test]
 fn a_missing_feature_is_named_and_fails_only_its_target() {

@@ -1,9 +1,9 @@
 //! Shaders that the translators would refuse or get wrong on their own.
 
 use crate::support::{Source, Source::*, assert_contains};
-use glslang::ShaderStage::{Compute, Fragment, Geometry, Vertex};
 use serde_json::json;
 use shaderd_model::Emit::{self, Essl, Hlsl};
+use shaderd_model::Stage::{Compute, Fragment, Geometry, Vertex};
 
 #[test]
 fn glsl_reaches_wgsl() {

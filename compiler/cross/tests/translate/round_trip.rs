@@ -1,9 +1,9 @@
 //! A shader taken to the other language and compiled again computes what it did before.
 
 use crate::support::{Source::*, compile_glsl};
-use glslang::{ShaderStage::Compute, SpirvVersion, Target, VulkanVersion};
 use shaderd_gpu::{Binding, Gpu, Shader};
 use shaderd_model::Emit;
+use shaderd_model::{Stage::Compute, TargetEnv};
 
 const WORDS: usize = 64;
 
@@ -57,7 +57,7 @@ fn wgsl_through_glsl_computes_the_same() {
     for shader in &shaders {
         let expected = run(&mut gpu, &Wgsl(shader).spirv());
         for target in [Emit::Glsl, Emit::Essl] {
-            let vulkan = Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
+            let vulkan = TargetEnv::Vulkan1_1;
             let spirv = compile_glsl(&Wgsl(shader).text(target, &[]), Compute, vulkan);
 
             assert_eq!(run(&mut gpu, &spirv), expected, "{target}: {shader}");

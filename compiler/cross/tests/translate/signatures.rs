@@ -1,10 +1,10 @@
 //! Every argument of a translation has a slot of its own, which reflection gives.
 
 use crate::support::{Source, Source::*, assert_contains, resource};
-use glslang::ShaderStage::{Compute, Fragment, Vertex};
 use serde_json::{Value, json};
 use shaderd_cross::Translation;
 use shaderd_model::Emit::{self, Essl, Hlsl, Msl};
+use shaderd_model::Stage::{Compute, Fragment, Vertex};
 
 /// This field of each resource that has it.
 fn all(translation: &Translation, field: &str) -> Value {

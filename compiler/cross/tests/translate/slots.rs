@@ -1,7 +1,7 @@
 use crate::support::{Source, Source::*, assert_contains, resource};
-use glslang::ShaderStage::{Compute, Fragment, Vertex};
 use serde_json::json;
 use shaderd_model::Emit::{self, Essl, Hlsl, Msl};
+use shaderd_model::Stage::{Compute, Fragment, Vertex};
 
 const GLSL_FRAGMENT: Source = Glsl(
     Fragment,

@@ -1,9 +1,7 @@
-use glslang::{
-    Compiler, CompilerOptions, Shader, ShaderInput, ShaderSource, ShaderStage, SpirvVersion, Target, VulkanVersion,
-};
 use serde_json::Value;
 use shaderd_cross::{Input, Translation, Unsupported, translate};
-use shaderd_model::{Emit, FileId, Lookup, Options, SourceFile, Sources};
+use shaderd_model::{Emit, FileId, Lookup, Options, SourceFile, Sources, Stage, TargetEnv};
+use shaderd_native::glslang::{Settings, Shader};
 use std::{
     io::Write,
     process::{Command, Stdio},
@@ -12,20 +10,20 @@ use std::{
 /// A shader's text. GLSL goes without its `#version 460`.
 #[derive(Clone, Copy, Debug)]
 pub enum Source<'a> {
-    Glsl(ShaderStage, &'a str),
+    Glsl(Stage, &'a str),
     /// As glslang writes it for Vulkan 1.3.
-    NewGlsl(ShaderStage, &'a str),
+    NewGlsl(Stage, &'a str),
     Wgsl(&'a str),
 }
 
 impl Source<'_> {
     pub fn spirv(self) -> Vec<u32> {
-        let (stage, text, version, spirv_version) = match self {
-            Self::Glsl(stage, text) => (stage, text, VulkanVersion::Vulkan1_2, SpirvVersion::SPIRV1_5),
-            Self::NewGlsl(stage, text) => (stage, text, VulkanVersion::Vulkan1_3, SpirvVersion::SPIRV1_6),
+        let (stage, text, target) = match self {
+            Self::Glsl(stage, text) => (stage, text, TargetEnv::Vulkan1_2),
+            Self::NewGlsl(stage, text) => (stage, text, TargetEnv::Vulkan1_3),
             Self::Wgsl(text) => return compile_wgsl(text, &Options::default()).spirv,
         };
-        compile_glsl(&format!("#version 460\n{text}"), stage, Target::Vulkan { version, spirv_version })
+        compile_glsl(&format!("#version 460\n{text}"), stage, target)
     }
 
     /// Settings are `flag=value`. No SPIRV-Tools passes run, so combined samplers stay combined.
@@ -59,11 +57,11 @@ impl Source<'_> {
     }
 }
 
-pub fn compile_glsl(text: &str, stage: ShaderStage, target: Target) -> Vec<u32> {
-    let source = ShaderSource::from(text);
-    let options = CompilerOptions { target, ..Default::default() };
-    let input = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None).unwrap();
-    Shader::new(Compiler::acquire().unwrap(), input).parse().unwrap().compile().unwrap()
+pub fn compile_glsl(text: &str, stage: Stage, target: TargetEnv) -> Vec<u32> {
+    let settings = Settings::new(stage, Some((target, target.spirv_version())));
+    let run = Shader::new(text, settings).compile(&mut |_| Err(String::new()));
+    assert!(run.succeeded, "{}\n{text}", run.log);
+    run.output.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect()
 }
 
 fn compile_wgsl(text: &str, options: &Options) -> shaderd_wgsl::Compiled {

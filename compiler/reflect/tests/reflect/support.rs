@@ -1,16 +1,11 @@
+use shaderd_native::spirv_tools::{BUNDLED, Env};
 use shaderd_reflect::{Reflection, reflect};
-use spirv_tools::{
-    TargetEnv,
-    assembler::{self, Assembler, AssemblerOptions},
-};
 
 pub const LIT: &str = include_str!("modules/lit.frag.spvasm");
 
 /// Ids that are written as numbers keep them.
 pub fn assemble(text: &str) -> Vec<u32> {
-    let options = AssemblerOptions { preserve_numeric_ids: true };
-    let module = assembler::create(Some(TargetEnv::Universal_1_3)).assemble(text, options);
-    module.unwrap_or_else(|error| panic!("{error}\n{text}")).as_words().to_vec()
+    BUNDLED.assemble(Env::Vulkan1_1, text, true).unwrap_or_else(|failure| panic!("{}\n{text}", failure.message))
 }
 
 pub fn reflected(text: &str) -> Reflection {

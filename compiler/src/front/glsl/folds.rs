@@ -4,9 +4,9 @@
 //! preprocessing. So each long stretch between two directives becomes an `#include` of that stretch.
 //! glslang still decides every condition, and asks only for the stretches that it takes.
 
-use crate::ffi::glslang::Included;
 use memchr::{memchr, memchr_iter, memmem};
 use shaderd_model::{FileId, SourceFile};
+use shaderd_native::glslang::Included;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;

@@ -3,8 +3,8 @@
 //! Invariant: each look-up is asked of [`Sources`] once, so preprocessing and compiling see the same text.
 
 use super::folds::Folds;
-use crate::ffi::glslang::{Include, Included, Run};
 use shaderd_model::{FileId, Lookup, Options, Origin, Search, SourceFile, Sources, Toolchain};
+use shaderd_native::glslang::{Include, Included, Run};
 use std::collections::HashMap;
 
 type Callback<'a> = &'a mut dyn FnMut(Include) -> Included;

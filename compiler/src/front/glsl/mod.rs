@@ -17,7 +17,7 @@ use crate::backend::Module;
 use crate::lines::WithLines;
 use crate::pipeline::{Run, Stop};
 use crate::{Artifact, Artifacts, Checkpoint};
-use passes::Passes;
+use passes::{Compiled, Passes};
 use shaderd_model::{Cause, Diagnostic, Emit, Options, Sources, Stage};
 
 pub struct Glsl {
@@ -43,21 +43,30 @@ impl FrontEnd for Glsl {
             return Ok(Artifacts { files: vec![Artifact::new(Emit::Glsl, [0; 32], text)], ..Artifacts::default() });
         }
 
+        let Compiled { stage, words, warnings } = match passes.compile_unscanned(self.stage_by_name, run.host) {
+            Some(compiled) => compiled,
+            None => self.scan_and_compile(&mut passes, run)?,
+        };
+        run.diagnostics = warnings;
+        let words = array_choices::split(words);
+        let module = Module { words, env: options.target(Some(stage)).0, optimizer: settings::optimizer(options) };
+        let (main, depth) = (run.main_file(), run.request.max_include_depth);
+        let compile = |options: &Options, sources: &mut dyn Sources| {
+            Some(Passes::new(main.clone(), options, depth).compile(stage, sources).ok()?.words)
+        };
+        run.finish(module.oriented(options)?, Some(WithLines { main: &main, compile: &compile }))
+    }
+}
+
+impl Glsl {
+    fn scan_and_compile(&self, passes: &mut Passes, run: &mut Run) -> Result<Compiled, Stop> {
         let Some(scan) = passes.scan(self.stage_by_name, run.host)? else {
             return Err(if run.request.skip_libraries { Stop::NoEntryPoint } else { unknown_stage().into() });
         };
         if let Some(tokens) = &scan.tokens {
             run.checkpoint(Checkpoint::Tokens, scan.stage.name(), tokens)?;
         }
-        let (words, warnings) = passes.compile(scan.stage, run.host)?;
-        run.diagnostics = warnings;
-        let words = array_choices::split(words);
-        let module = Module { words, env: options.target(Some(scan.stage)).0, optimizer: settings::optimizer(options) };
-        let (main, depth) = (run.main_file(), run.request.max_include_depth);
-        let compile = |options: &Options, sources: &mut dyn Sources| {
-            Some(Passes::new(main.clone(), options, depth).compile(scan.stage, sources).ok()?.0)
-        };
-        run.finish(module.oriented(options)?, Some(WithLines { main: &main, compile: &compile }))
+        Ok(passes.compile(scan.stage, run.host)?)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::includes::Includes;
 use super::{log, preprocessed, settings, tokens};
-use crate::ffi::glslang::{Include, Included, Run, Shader};
 use shaderd_model::{Diagnostic, Options, Severity, SourceFile, Sources, Stage, Toolchain};
+use shaderd_native::glslang::{Include, Included, Run, Shader};
 
 /// The tool id that glslc writes in a module's header, from the SPIR-V registry.
 const GLSLC_GENERATOR: u32 = 13;
@@ -20,6 +20,12 @@ pub struct Scan {
     pub stage: Stage,
     /// Text that decides the module, unless lines or comments matter to this compilation.
     pub tokens: Option<Vec<u8>>,
+}
+
+pub struct Compiled {
+    pub stage: Stage,
+    pub words: Vec<u32>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl<'a> Passes<'a> {
@@ -44,6 +50,16 @@ impl<'a> Passes<'a> {
             &self.main.name,
             self.includes.any_directive(),
         ))
+    }
+
+    /// Compiles with no pass before it, where there can be no second key and the stage is known.
+    /// `None` if that fails, or a pragma may name another stage: [`Self::scan`] then has its say.
+    pub fn compile_unscanned(&mut self, stage_by_name: Option<Stage>, sources: &mut dyn Sources) -> Option<Compiled> {
+        let stage = self.options.stage.or(stage_by_name).filter(|_| self.options.output_names_files())?;
+        let compiled = self.compile(stage, sources).ok()?;
+        let mut texts = self.includes.texts().chain([self.preamble.as_str()]);
+        let may_name_stage = |text: &str| memchr::memmem::find(text.as_bytes(), b"shader_stage").is_some();
+        (self.options.stage.is_some() || !texts.any(may_name_stage)).then_some(compiled)
     }
 
     /// `None` when nothing names the stage.
@@ -80,12 +96,8 @@ impl<'a> Passes<'a> {
         Ok(Some(Scan { stage, tokens: is_marked.then(|| tokens::without_layout(&run.output, originals)).flatten() }))
     }
 
-    /// The module and its warnings. glslang gets the original text, never the preprocessed.
-    pub fn compile(
-        &mut self,
-        stage: Stage,
-        sources: &mut dyn Sources,
-    ) -> Result<(Vec<u32>, Vec<Diagnostic>), Vec<Diagnostic>> {
+    /// glslang gets the original text, never the preprocessed.
+    pub fn compile(&mut self, stage: Stage, sources: &mut dyn Sources) -> Result<Compiled, Vec<Diagnostic>> {
         let shader = settings::shader(&self.main, &self.preamble, stage, self.options);
         let run = self.includes.serve(sources, |include| shader.compile(include), |run| run.succeeded);
         if !run.succeeded {
@@ -99,7 +111,7 @@ impl<'a> Passes<'a> {
         if self.options.glsl.toolchain == Toolchain::Glslc {
             words[2] = words[2] & 0xffff | GLSLC_GENERATOR << 16;
         }
-        Ok((words, diagnostics))
+        Ok(Compiled { stage, words, warnings: diagnostics })
     }
 
     /// With the dots marked where that gives a key, which the flag says.

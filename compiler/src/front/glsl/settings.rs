@@ -1,11 +1,9 @@
 //! Turns our options into glslang's.
 
-use crate::ffi::glslang::{Settings, Shader, Shift, messages};
-use crate::ffi::spirv_tools::OptimizerOptions;
 use crate::tools::OptimizerSettings;
-use shaderd_model::{
-    DebugInfo, GlslProfile, Options, PreambleLine, RESOURCE_LIMITS, SourceFile, Stage, TargetEnv, Toolchain,
-};
+use shaderd_model::{DebugInfo, GlslProfile, Options, PreambleLine, RESOURCE_LIMITS, SourceFile, Stage, Toolchain};
+use shaderd_native::glslang::{Settings, Shader, Shift, messages};
+use shaderd_native::spirv_tools::OptimizerOptions;
 use std::collections::BTreeMap;
 
 pub const INCLUDE_EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable\n";
@@ -76,19 +74,9 @@ fn shifts(stage: Stage, options: &Options) -> Vec<Shift> {
 fn settings(stage: Stage, options: &Options) -> Settings {
     let glsl = &options.glsl;
     let is_glslc = glsl.toolchain == Toolchain::Glslc;
-    let (env, spirv) = options.target(Some(stage));
-    let vulkan = |minor: i32| (1, 1 << 22 | minor << 12);
-    let (client, client_version) = match env {
-        TargetEnv::Vulkan1_0 => vulkan(0),
-        TargetEnv::Vulkan1_1 => vulkan(1),
-        TargetEnv::Vulkan1_2 => vulkan(2),
-        TargetEnv::Vulkan1_3 => vulkan(3),
-        TargetEnv::Vulkan1_4 => vulkan(4),
-        TargetEnv::OpenGl => (2, 450),
-    };
+    let base = Settings::new(stage, Some(options.target(Some(stage))));
     let when = |condition: bool, flag: i32| if condition { flag } else { 0 };
-    let parse_messages = messages::SPIRV_RULES
-        | when(env != TargetEnv::OpenGl, messages::VULKAN_RULES)
+    let parse_messages = base.parse_messages
         | when(is_glslc || glsl.cascading_errors, messages::CASCADING_ERRORS)
         | when(glsl.hlsl_offsets, messages::HLSL_OFFSETS)
         | when(options.debug != DebugInfo::None, messages::DEBUG_INFO);
@@ -97,10 +85,6 @@ fn settings(stage: Stage, options: &Options) -> Settings {
         limits: RESOURCE_LIMITS.map(|(name, for_glslc, for_glslang)| {
             glsl.limits.get(name).copied().unwrap_or(if is_glslc { for_glslc } else { for_glslang })
         }),
-        stage: stage as i32,
-        client,
-        client_version,
-        spirv_version: i32::from_be_bytes([0, spirv.major, spirv.minor, 0]),
         default_version: glsl.forced_version.map_or(if is_glslc { 110 } else { 100 }, |version| version.number.into()),
         default_profile: match glsl.forced_version.and_then(|version| version.profile) {
             None => 1,
@@ -123,5 +107,6 @@ fn settings(stage: Stage, options: &Options) -> Settings {
         debug_lines: options.debug != DebugInfo::None,
         debug_non_semantic: options.debug >= DebugInfo::NonSemantic,
         debug_non_semantic_source: options.debug == DebugInfo::NonSemanticWithSource,
+        ..base
     }
 }

@@ -4,14 +4,13 @@ use crate::project::Project;
 use rspirv::{binary::Disassemble, dr};
 use shaderd_gpu::{Binding, Gpu, Picture, Shader};
 use shaderd_model::TargetEnv;
-use spirv_tools::val::Validator;
+use shaderd_native::spirv_tools::{BUNDLED, Env};
 
 pub const WHITE: [u8; 4] = [255; 4];
 pub const CLEAR: [u8; 4] = [0; 4];
 
 pub fn validate(spirv: &[u32], target: TargetEnv) -> Result<(), String> {
-    let validator = spirv_tools::val::create(Some(target.name().parse().unwrap()));
-    validator.validate(spirv, None).map_err(|error| error.to_string())
+    BUNDLED.validate(Env::new(target, shaderd_spirv::version(spirv[1])), spirv).map_err(|failure| failure.message)
 }
 
 pub fn disassemble(spirv: &[u32]) -> String {

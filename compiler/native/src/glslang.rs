@@ -1,6 +1,6 @@
 //! The Rust side of `glslang_shim.cpp`.
 
-use glslang_sys as _;
+use shaderd_model::{RESOURCE_LIMITS, Stage, TargetEnv, Version};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::sync::{Arc, Once};
@@ -44,6 +44,35 @@ pub struct Settings {
     pub debug_non_semantic_source: bool,
 }
 
+impl Settings {
+    /// As glslang's own program has them. With no target, the shader is GLSL for an OpenGL driver to compile.
+    pub fn new(stage: Stage, target: Option<(TargetEnv, Version)>) -> Self {
+        let vulkan = |minor: i32| (1, 1 << 22 | minor << 12, messages::SPIRV_RULES | messages::VULKAN_RULES);
+        let (client, client_version, rules) = match target.map(|(env, _)| env) {
+            Some(TargetEnv::Vulkan1_0) => vulkan(0),
+            Some(TargetEnv::Vulkan1_1) => vulkan(1),
+            Some(TargetEnv::Vulkan1_2) => vulkan(2),
+            Some(TargetEnv::Vulkan1_3) => vulkan(3),
+            Some(TargetEnv::Vulkan1_4) => vulkan(4),
+            Some(TargetEnv::OpenGl) => (2, 450, messages::SPIRV_RULES),
+            None => (0, 0, 0),
+        };
+        Self {
+            limits: RESOURCE_LIMITS.map(|(_, _, for_glslang)| for_glslang),
+            stage: stage as i32,
+            client,
+            client_version,
+            spirv_version: target.map_or(0, |(_, spirv)| i32::from_be_bytes([0, spirv.major, spirv.minor, 0])),
+            default_version: 100,
+            default_profile: 1,
+            parse_messages: rules,
+            link_messages: rules,
+            // SAFETY: every field is an integer or a flag.
+            ..unsafe { std::mem::zeroed() }
+        }
+    }
+}
+
 /// Moves the bindings of one of glslang's `TResourceType`s.
 #[repr(C)]
 pub struct Shift {
@@ -84,7 +113,29 @@ pub struct Run {
     pub output: Vec<u8>,
 }
 
-impl Shader<'_> {
+impl<'a> Shader<'a> {
+    /// One text with no name, and nothing to include.
+    pub fn new(source: &'a str, settings: Settings) -> Self {
+        const NO_LOCATIONS: &BTreeMap<String, i32> = &BTreeMap::new();
+        Self {
+            source,
+            name: "",
+            preamble: "",
+            entry_point: None,
+            source_entry_point: None,
+            processes: Vec::new(),
+            shifts: Vec::new(),
+            default_set: None,
+            uniform_locations: NO_LOCATIONS,
+            settings,
+        }
+    }
+
+    /// Only looks for errors.
+    pub fn check(&self) -> Run {
+        self.run(shaderd_glslang_check, &mut |_| Err(String::new()))
+    }
+
     pub fn preprocess(&self, include: &mut dyn FnMut(Include) -> Included) -> Run {
         self.run(shaderd_glslang_preprocess, include)
     }
@@ -196,6 +247,7 @@ type Action = unsafe extern "C" fn(*const Input, *const Callbacks) -> bool;
 unsafe extern "C" {
     safe fn shaderd_glslang_initialize();
     fn shaderd_glslang_preprocess(input: *const Input, callbacks: *const Callbacks) -> bool;
+    fn shaderd_glslang_check(input: *const Input, callbacks: *const Callbacks) -> bool;
     fn shaderd_glslang_compile(input: *const Input, callbacks: *const Callbacks) -> bool;
 }
 

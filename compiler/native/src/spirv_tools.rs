@@ -1,8 +1,6 @@
-//! SPIRV-Tools' C interface. The `spirv-tools` crate lacks Vulkan 1.4, several validator options
-//! and passes by flag, so we declare what we need of the library that its `-sys` crate builds,
-//! and load the same from a newer one.
+//! SPIRV-Tools' C interface, for the bundled library and for a newer one that is loaded.
 
-use spirv_tools_sys as _;
+use shaderd_model::{TargetEnv, Version};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
@@ -23,6 +21,20 @@ pub enum Env {
 }
 
 impl Env {
+    /// A SPIR-V version beyond the target's raises the environment, since builds often name the version alone.
+    pub fn new(target: TargetEnv, version: Version) -> Self {
+        match (target, version.minor) {
+            (TargetEnv::OpenGl, 0) => Self::OpenGl4_5,
+            (TargetEnv::OpenGl, _) => Self::Universal1_6,
+            (TargetEnv::Vulkan1_4, _) => Self::Vulkan1_4,
+            (TargetEnv::Vulkan1_3, _) | (_, 6..) => Self::Vulkan1_3,
+            (TargetEnv::Vulkan1_2, _) | (_, 5) => Self::Vulkan1_2,
+            (_, 4) => Self::Vulkan1_1Spirv1_4,
+            (TargetEnv::Vulkan1_1, _) | (_, 1..) => Self::Vulkan1_1,
+            (TargetEnv::Vulkan1_0, 0) => Self::Vulkan1_0,
+        }
+    }
+
     /// As the programs' `--target-env` spells it.
     pub fn name(self) -> &'static str {
         match self {
@@ -73,7 +85,7 @@ impl Library {
     }
 
     /// Checks `words`, allowing all that a device feature can allow.
-    pub(crate) fn validate(&self, env: Env, words: &[u32]) -> Result<(), Failure> {
+    pub fn validate(&self, env: Env, words: &[u32]) -> Result<(), Failure> {
         let run = |friendly_names| {
             let options = Owned::new((self.spvValidatorOptionsCreate)(), self.spvValidatorOptionsDestroy);
             self.with_context(env, |context, diagnostic| {
@@ -99,7 +111,7 @@ impl Library {
     }
 
     /// Whether every instruction and operand is one that this SPIRV-Tools knows.
-    pub(crate) fn parses(&self, words: &[u32]) -> bool {
+    pub fn parses(&self, words: &[u32]) -> bool {
         // SAFETY: the handles are live, and both callbacks are optional.
         self.with_context(Env::Universal1_6, |context, diagnostic| unsafe {
             (self.spvBinaryParse)(context, null_mut(), words.as_ptr(), words.len(), null(), null(), diagnostic)
@@ -107,17 +119,18 @@ impl Library {
         .is_ok()
     }
 
-    pub(crate) fn assemble(&self, env: Env, text: &str) -> Result<Vec<u32>, Failure> {
+    pub fn assemble(&self, env: Env, text: &str, keep_numeric_ids: bool) -> Result<Vec<u32>, Failure> {
+        let options = u32::from(keep_numeric_ids) << 1;
         let mut binary = null_mut();
         // SAFETY: the handles are live, and the length is that of `text`.
         self.with_context(env, |context, diagnostic| unsafe {
-            (self.spvTextToBinary)(context, text.as_ptr(), text.len(), &mut binary, diagnostic)
+            (self.spvTextToBinaryWithOptions)(context, text.as_ptr(), text.len(), options, &mut binary, diagnostic)
         })?;
         // SAFETY: success gave us the buffer.
         Ok(unsafe { take(binary, self.spvBinaryDestroy) })
     }
 
-    pub(crate) fn disassemble(&self, words: &[u32]) -> Result<Vec<u8>, Failure> {
+    pub fn disassemble(&self, words: &[u32]) -> Result<Vec<u8>, Failure> {
         const INDENT: u32 = 1 << 3;
         const FRIENDLY_NAMES: u32 = 1 << 6;
         let mut text = null_mut();
@@ -130,7 +143,7 @@ impl Library {
     }
 
     /// Runs the passes that `spirv-opt` has under `flags`. It does not validate.
-    pub(crate) fn optimize(
+    pub fn optimize(
         &self,
         env: Env,
         words: &[u32],
@@ -284,10 +297,11 @@ functions! {
     unsafe fn spvBinaryDestroy(binary: *mut Buffer<u32>);
     unsafe fn spvTextDestroy(text: *mut Buffer<u8>);
 
-    unsafe fn spvTextToBinary(
+    unsafe fn spvTextToBinaryWithOptions(
         context: Handle,
         text: *const u8,
         length: usize,
+        options: u32,
         binary: *mut *mut Buffer<u32>,
         out: DiagnosticOut,
     ) -> c_int;

@@ -193,6 +193,14 @@ void write(const Callbacks& callbacks, Channel channel, const std::string& text)
     callbacks.write(callbacks.state, channel, {text.data(), text.size()});
 }
 
+bool parse(Shader& shader, const Input& in, const Callbacks& callbacks) {
+    Includer includer(callbacks);
+    const bool ok = shader.parse(&shader.resources, in.default_version, EProfile(in.default_profile), in.force_version,
+                                 false, EShMessages(in.parse_messages), includer);
+    write(callbacks, Log, shader.getInfoLog());
+    return ok;
+}
+
 }  // namespace
 
 extern "C" void shaderd_glslang_initialize() { glslang::InitializeProcess(); }
@@ -209,13 +217,14 @@ extern "C" bool shaderd_glslang_preprocess(const Input* in, const Callbacks* cal
     return ok;
 }
 
+extern "C" bool shaderd_glslang_check(const Input* in, const Callbacks* callbacks) {
+    Shader shader(*in);
+    return parse(shader, *in, *callbacks);
+}
+
 extern "C" bool shaderd_glslang_compile(const Input* in, const Callbacks* callbacks) {
     Shader shader(*in);
-    Includer includer(*callbacks);
-    const bool parsed = shader.parse(&shader.resources, in->default_version, EProfile(in->default_profile),
-                                     in->force_version, false, EShMessages(in->parse_messages), includer);
-    write(*callbacks, Log, shader.getInfoLog());
-    if (!parsed) {
+    if (!parse(shader, *in, *callbacks)) {
         return false;
     }
 
