@@ -77,7 +77,8 @@ impl Run<'_> {
 
     pub fn checkpoint(&mut self, checkpoint: Checkpoint, setting: &str, content: &[u8]) -> Result<(), Stop> {
         // Defines have done all they do by now, so variants that come out the same meet here.
-        let mut options = Options { defines: Default::default(), stage: None, ..self.options.clone() };
+        let mut options =
+            Options { defines: Default::default(), prelude: Vec::new(), stage: None, ..self.options.clone() };
         options.glsl.preamble.clear();
         let header = postcard::to_stdvec(&(checkpoint, setting, options)).expect("options serialise");
         let mut hasher = blake3::Hasher::new_derive_key("shaderd checkpoint v1");

@@ -45,6 +45,7 @@ macro_rules! table_with_layer {
     ($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* $(,)? }) => {
         $crate::layer::table_with_layer!($(#[$meta])* $name { $($field: $type),* } {
             include: Vec<std::path::PathBuf>,
+            prelude: Vec<String>,
             defines: std::collections::BTreeMap<String, $crate::layer::Scalar>,
             #[serde(deserialize_with = "crate::layer::by_name")]
             optimize: Option<shaderd_protocol::model::Optimize>,
@@ -146,6 +147,7 @@ impl From<&Flags> for Layer {
         };
         Self {
             include: flags.include.iter().map(|folder| folder.0.clone()).collect(),
+            prelude: Vec::new(),
             defines: scalars(&flags.defines),
             optimize: flags.optimize,
             debug: flags.debug,
@@ -184,6 +186,7 @@ impl Stack {
                 None => options.defines.remove(name),
             };
         }
+        options.prelude.extend_from_slice(&layer.prelude);
         options.overrides.extend(layer.overrides.iter().map(|(name, value)| (name.clone(), value.to_string())));
         options.optimize = layer.optimize.unwrap_or(options.optimize);
         options.debug = layer.debug.map_or(options.debug, |on| if on { DebugInfo::Lines } else { DebugInfo::None });

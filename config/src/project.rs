@@ -202,6 +202,7 @@ impl Project {
         let mut stack = Stack::new(!spec.settings.skips_validation).with(&self.layer);
         let root = WirePath::from(&self.root);
         stack.recipe.quotable = spec.flags.include.iter().chain([&root]).cloned().collect();
+        stack.recipe.project = root.clone();
         stack.recipe.packages = [("package".to_owned(), root)].into_iter().chain(self.packages.clone()).collect();
         groups.iter().fold(stack, |stack, &group| stack.with(&self.groups[group].layer))
     }

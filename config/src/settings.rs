@@ -63,9 +63,12 @@ impl Settings {
         };
         let validate = source.get("validate", switch)?;
         let validate_by_environment = validate.filter(|_| source.variables.contains_key("validate"));
+        let cargo_home =
+            env::var_os("CARGO_HOME").map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(".cargo")));
         let request = RequestSettings {
             limits,
             search_path: env::var_os("PATH").unwrap_or_default().into(),
+            cargo_home: cargo_home.map(Into::into),
             tools: source.tools()?,
             remote: source.remote()?,
             skips_validation: validate == Some(false) && validate_by_environment.is_none(),

@@ -10,6 +10,8 @@ use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
 pub struct Recipe {
     pub options: Arc<Options>,
     pub include_dirs: Vec<WirePath>,
+    /// The folder of `shaderd.toml`.
+    pub project: WirePath,
     /// The folder of each WESL package.
     pub packages: BTreeMap<String, WirePath>,
     /// The folder that paths are spelled from, in place of the request's. It need not exist.

@@ -8,6 +8,8 @@ pub struct RequestSettings {
     pub limits: Limits,
     /// The caller's `PATH`, in which to find newer SPIRV-Tools.
     pub search_path: WirePath,
+    /// Where Cargo keeps the crates that it downloads, which WESL may import from.
+    pub cargo_home: Option<WirePath>,
     pub tools: ToolSettings,
     pub remote: Option<RemoteSettings>,
     /// `validate = false` in the settings file, which a project outranks.

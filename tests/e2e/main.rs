@@ -4,6 +4,7 @@ mod building;
 mod compiling;
 mod daemon;
 mod diagnostics;
+mod dialects;
 mod faults;
 mod freshness;
 mod inspecting;

@@ -6,8 +6,10 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Options {
     pub stage: Option<Stage>,
-    /// Macros for GLSL, `@if` features for WESL. `-D NAME` gives an empty value.
+    /// Macros, and WESL's features and constants. `-D NAME` gives an empty value.
     pub defines: BTreeMap<String, String>,
+    /// WGSL: the files to put in front of the shader, from the project's folder.
+    pub prelude: Vec<String>,
     /// WGSL: the one entry point to keep. GLSL: the function to use in place of `main`.
     pub entry: Option<String>,
     /// Values for WGSL `override` declarations, by name or id, as the user wrote them.
@@ -31,6 +33,7 @@ impl Default for Options {
         Self {
             stage: None,
             defines: BTreeMap::new(),
+            prelude: Vec::new(),
             entry: None,
             overrides: BTreeMap::new(),
             target_env: None,

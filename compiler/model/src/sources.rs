@@ -37,6 +37,10 @@ pub enum Search {
     Upward,
     /// The folder of a WESL package that the job names. `package` is the shader's own.
     Package(String),
+    /// The folder of `shaderd.toml`.
+    Project,
+    /// The folders in which Cargo unpacks the crates that it downloads.
+    CargoRegistry,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

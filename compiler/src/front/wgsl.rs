@@ -5,20 +5,29 @@ use crate::backend::{self, Module};
 use crate::lines::WithLines;
 use crate::pipeline::{Run, Stop};
 use crate::{Artifact, Artifacts, Checkpoint};
-use shaderd_model::{Diagnostic, Emit, Options, Refusal, Sources};
+use shaderd_model::{Diagnostic, Emit, Lookup, Options, Refusal, SourceFile, Sources};
 use shaderd_reflect::Reflection;
-use shaderd_wgsl::Standalone;
+use shaderd_wgsl::{Standalone, includes_files, mentions_entry_point};
 
 pub struct Wgsl;
 
 impl FrontEnd for Wgsl {
-    fn is_standalone(&self, source: &[u8], _: &Options) -> bool {
-        shaderd_wgsl::mentions_entry_point(&decode(source))
+    fn is_standalone(&self, source: &[u8], options: &Options) -> bool {
+        let text = decode(source);
+        mentions_entry_point(&text) || includes_files(&text) || !options.prelude.is_empty()
     }
 
     fn compile(&self, run: &mut Run) -> Result<Artifacts, Stop> {
         let options = run.options;
-        let linked = shaderd_wgsl::link(&run.main_file(), options, run.host)?;
+        let main = run.main_file();
+        let mut sources = Noted { sources: run.host, files: vec![main.clone()] };
+        let linked = match shaderd_wgsl::link(&main, options, &mut sources) {
+            // A library's errors are for the shaders that use it, which may define what it lacks.
+            Err(_) if run.request.skip_libraries && !sources.files.iter().any(|it| mentions_entry_point(&it.text)) => {
+                return Err(Stop::NoEntryPoint);
+            }
+            linked => linked?,
+        };
         if !linked.has_entry_point() && run.request.skip_libraries {
             return Err(Stop::NoEntryPoint);
         }
@@ -28,7 +37,6 @@ impl FrontEnd for Wgsl {
         let compiled = linked.compile(options)?;
         run.diagnostics = compiled.warnings;
         let module = Module::new(compiled.spirv, options.target(None).0, options);
-        let main = run.main_file();
         let compile = |options: &Options, sources: &mut dyn Sources| {
             Some(shaderd_wgsl::link(&main, options, sources).ok()?.compile(options).ok()?.spirv)
         };
@@ -56,6 +64,18 @@ impl FrontEnd for Wgsl {
             None => {}
         }
         Ok(artifacts)
+    }
+}
+
+/// Notes the files that are read.
+struct Noted<'a> {
+    sources: &'a mut dyn Sources,
+    files: Vec<SourceFile>,
+}
+
+impl Sources for Noted<'_> {
+    fn find(&mut self, lookup: Lookup) -> Result<Option<SourceFile>, String> {
+        self.sources.find(lookup).inspect(|file| self.files.extend(file.clone()))
     }
 }
 

@@ -51,6 +51,12 @@ pub fn tokens(source: &str) -> impl Iterator<Item = Token<'_>> + Clone {
     })
 }
 
+/// Those of a part of the source, with their places in the whole.
+pub fn tokens_in(source: &str, range: Range<usize>) -> impl Iterator<Item = Token<'_>> + Clone {
+    let start = range.start;
+    tokens(&source[range]).map(move |token| Token { start: start + token.start, ..token })
+}
+
 /// The source without comments or layout. It means what the source means.
 pub fn without_layout(source: &str) -> String {
     // Next to these a gap never matters. Elsewhere it may: `- -` is not `--`.

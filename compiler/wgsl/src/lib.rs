@@ -7,7 +7,9 @@ mod backend;
 pub mod conformance;
 mod debug_info;
 mod declarations;
+mod directives;
 mod frontend;
+mod heading;
 mod lexer;
 mod output;
 mod overrides;
@@ -19,6 +21,7 @@ mod text;
 mod validation;
 mod wesl;
 
+pub use directives::includes_files;
 pub use output::Standalone;
 pub use repair::{ir::walk, spirv::explicit_layout::confine_layouts_to_buffers};
 pub use validation::describe;
@@ -54,14 +57,15 @@ pub struct Compiled {
     pub module: naga::Module,
 }
 
-/// Resolves `import` and `@if`, whose features are `options.defines`. Plain WGSL is only scanned.
+/// Carries out `#` directives, and then resolves `import` and `@if`. Plain WGSL is only scanned.
 pub fn link(main: &SourceFile, options: &Options, sources: &mut dyn Sources) -> Result<Linked, Vec<Diagnostic>> {
-    wesl::refuse_foreign_directives(main)?;
-    let plain = Linked { text: Text::of(main), files: vec![main.clone()], has_linker_names: false };
-    if !wesl::is_used_in(&main.text) {
+    let mut files = vec![main.clone()];
+    let text = directives::preprocess(Text::of(main), &options.prelude, options, sources, &mut files)?;
+    let plain = Linked { text, files, has_linker_names: false };
+    if !wesl::is_used_in(plain.text.as_str()) {
         return Ok(plain);
     }
-    without_panic("the WESL linker", || wesl::link(main, options, sources))
+    without_panic("the WESL linker", || wesl::link(&plain, options, sources))
         .unwrap_or_else(|problem| Err(problem.into_diagnostics(&plain.text, &plain.files)))
 }
 

@@ -53,7 +53,7 @@ impl Attempt {
         let content = reading.and_then(|content| content.ok_or_else(|| "There is no such file.".to_owned()));
         let content = content.map_err(|reason| JobResult::failed(&job.source, reason))?;
         let key = records::inputs_key(&job, &content.hash);
-        let inputs = Inputs::new(job.source.0.clone(), content, scope.clone(), job.recipe.clone());
+        let inputs = Inputs::new(&job, content, scope.clone());
         Ok(Self { job, scope, inputs, key })
     }
 
@@ -173,6 +173,7 @@ impl Attempt {
         let mut result = JobResult::without_outputs(outcome, diagnostics::resolve(diagnostics, &self.inputs));
         if self.job.list_inputs {
             result.inputs = self.inputs.files.iter().map(|file| (&file.path).into()).collect();
+            result.inputs.extend(self.inputs.aliases.iter().map(Into::into));
             result.absent = self.inputs.absent.iter().map(Into::into).collect();
         }
         result

@@ -6,8 +6,8 @@
 
 use super::scope::{Content, Scope};
 use serde::{Deserialize, Serialize};
-use shaderd_protocol::model::{FileId, Lookup, Search};
-use shaderd_protocol::{Hash, Recipe};
+use shaderd_protocol::model::{FileId, Language, Lookup, Search};
+use shaderd_protocol::{Hash, Job, Recipe};
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -41,20 +41,25 @@ pub struct Inputs {
     pub observations: Vec<Observation>,
     /// Paths tried that gave no input.
     pub absent: BTreeSet<PathBuf>,
+    /// Other paths that led to one of `files`.
+    pub aliases: Vec<PathBuf>,
     /// False once a file could not be used, which no observation can express.
     pub repeatable: bool,
     ids: HashMap<OsString, FileId>,
     /// One copy of a header, in however many ways its path is spelled.
     contents: HashMap<Hash, Arc<Content>>,
+    /// WGSL takes each file once, however it is reached. GLSL names a file as each `#include` spells it.
+    merges_spellings: bool,
     pub scope: Arc<Scope>,
     pub recipe: Arc<Recipe>,
 }
 
 impl Inputs {
-    pub fn new(path: PathBuf, content: Arc<Content>, scope: Arc<Scope>, recipe: Arc<Recipe>) -> Self {
-        let files = vec![Input { path, content, includer: None }];
-        let (observations, absent, ids, contents) = Default::default();
-        Self { files, observations, absent, repeatable: true, ids, contents, scope, recipe }
+    pub fn new(job: &Job, content: Arc<Content>, scope: Arc<Scope>) -> Self {
+        let (recipe, merges_spellings) = (job.recipe.clone(), job.language == Language::Wgsl);
+        let files = vec![Input { path: job.source.0.clone(), content, includer: None }];
+        let (observations, absent, aliases, ids, contents) = Default::default();
+        Self { files, observations, absent, aliases, repeatable: true, ids, contents, merges_spellings, scope, recipe }
     }
 
     pub fn main(&self) -> &Input {
@@ -66,6 +71,7 @@ impl Inputs {
         self.files.truncate(1);
         self.observations.clear();
         self.absent.clear();
+        self.aliases.clear();
         self.ids.clear();
         self.contents.clear();
         self.repeatable = true;
@@ -108,6 +114,11 @@ impl Inputs {
             }
             let reading = self.scope.read_include(&self.recipe.locate(&path));
             if let Ok(Some(content)) = reading {
+                if let Some(id) = self.same_file(&path, &content) {
+                    self.ids.insert(path.clone().into(), id);
+                    self.aliases.push(path);
+                    return Ok(Some(id));
+                }
                 let content = self.contents.entry(content.hash).or_insert(content).clone();
                 let id = FileId(self.files.len() as u32);
                 self.ids.insert(path.clone().into(), id);
@@ -118,6 +129,26 @@ impl Inputs {
             reading?;
         }
         Ok(None)
+    }
+
+    fn same_file(&self, path: &Path, content: &Content) -> Option<FileId> {
+        if !self.merges_spellings {
+            return None;
+        }
+        // A link to a file in another folder has other neighbours, and so is another file.
+        let real_folder = |path: &Path| self.scope.real_path(&self.recipe.locate(path).with_file_name("."));
+        let is_same = |known: &Input| {
+            known.content.hash == content.hash
+                && known.path.file_name() == path.file_name()
+                && real_folder(path).is_some_and(|folder| real_folder(&known.path) == Some(folder))
+        };
+        self.files.iter().position(is_same).map(|index| FileId(index as u32))
+    }
+
+    /// One for each registry that Cargo has used.
+    fn crate_folders(&self) -> BTreeSet<PathBuf> {
+        let registries = self.scope.settings.cargo_home.iter().flat_map(|home| home.join("registry/src").read_dir());
+        registries.flatten().flatten().map(|entry| entry.path()).collect()
     }
 
     fn candidates(&self, lookup: &Lookup) -> Option<Vec<PathBuf>> {
@@ -138,6 +169,8 @@ impl Inputs {
                     .collect()
             }
             Search::Package(name) => self.recipe.packages.get(name).map(|folder| within(folder)).into_iter().collect(),
+            Search::Project => vec![within(&self.recipe.project)],
+            Search::CargoRegistry => self.crate_folders().iter().map(|folder| within(folder)).collect(),
         })
     }
 }

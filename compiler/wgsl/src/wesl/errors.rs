@@ -1,23 +1,25 @@
 //! Turns the `wesl` crate's errors into diagnostics. Those about imports come without a place.
 
-use super::resolver::{Module, spell};
+use super::{
+    defines,
+    resolver::{Module, spell},
+};
 use crate::{
     lexer::{self, Token},
     problem::error_at,
     text::Place,
 };
-use shaderd_model::Diagnostic;
+use shaderd_model::{Diagnostic, SourceFile};
 use wesl::{CondCompError, Error, ImportError, ModulePath, ResolveError, syntax::PathOrigin};
 use wgsl_parse::error::ErrorKind;
 
-pub fn explain(error: Error, modules: &[Module]) -> Diagnostic {
+pub fn explain(error: Error, modules: &[Module], files: &[SourceFile]) -> Diagnostic {
     let wesl::Diagnostic { error, detail } = wesl::Diagnostic::from(error);
     let blamed =
         modules.iter().find(|module| detail.module_path.as_ref().is_some_and(|path| module.paths.contains(path)));
     // The module that was being read when linking stopped is the likeliest.
     let suspects = || blamed.into_iter().chain(modules.iter().rev());
-    let spanned =
-        suspects().next().zip(detail.span).map(|(module, span)| Place { file: module.file.id, offset: span.start });
+    let spanned = suspects().next().zip(detail.span).map(|(module, span)| module.text.origin(span.start));
     let import_of = |path, item| {
         suspects().filter(|module| !module.paths.contains(path)).find_map(|module| find_import(module, path, item))
     };
@@ -26,6 +28,11 @@ pub fn explain(error: Error, modules: &[Module]) -> Diagnostic {
         Error::ResolveError(ResolveError::ModuleNotFound(path, reason)) => {
             (import_of(path, None), format!("cannot import the module `{}`", spell(path)), reason.clone())
         }
+        Error::ImportError(ImportError::MissingDecl(path, item)) if defines::is_constants(path) => (
+            import_of(path, Some(item)),
+            format!("`constants::{item}` has no value"),
+            format!("pass `-D {item}=NUMBER`, or add it to `defines` in shaderd.toml"),
+        ),
         Error::ImportError(ImportError::MissingDecl(path, item)) => (
             import_of(path, Some(item)),
             format!("the module `{}` has no `{item}`", spell(path)),
@@ -36,21 +43,17 @@ pub fn explain(error: Error, modules: &[Module]) -> Diagnostic {
             format!("the module `{}` imports `{item}` but does not pass it on", spell(path)),
             "import it from the module that declares it, or mark that import `@publish`".into(),
         ),
-        Error::CondCompError(CondCompError::UnexpectedFeatureFlag(name)) => (
-            spanned,
-            format!("the value given for `{name}` is neither on nor off"),
-            format!("pass `-D {name}`, or give it one of 1, true, 0 and false"),
-        ),
-        Error::CondCompError(error) => {
-            (spanned, error.to_string(), "a condition is made of feature names, `!`, `&&` and `||`".into())
+        Error::CondCompError(CondCompError::UnexpectedFeatureFlag(name)) => {
+            let problem = defines::neither_on_nor_off(name);
+            (spanned, problem.message, problem.help.unwrap_or_default())
         }
+        Error::CondCompError(error) => (spanned, error.to_string(), defines::CONDITION_HELP.into()),
         Error::ParseError(error) => {
             (spanned, syntax_error(&error.error), "docs/wgsl.md lists the WESL syntax that is not supported yet".into())
         }
         other => (spanned, other.to_string(), "check this shader's imports".into()),
     };
-    let files: Vec<_> = modules.iter().map(|module| module.file.clone()).collect();
-    place.map_or_else(|| Diagnostic::error(&message), |place| error_at(place, &files, &message)).with_help(help)
+    place.map_or_else(|| Diagnostic::error(&message), |place| error_at(place, files, &message)).with_help(help)
 }
 
 fn syntax_error(error: &ErrorKind) -> String {
@@ -68,7 +71,7 @@ fn find_import(module: &Module, path: &ModulePath, item: Option<&str>) -> Option
         PathOrigin::Package(chain) => path.last().or(chain.rsplit('/').next()),
         _ => path.last(),
     };
-    let tokens: Vec<_> = lexer::tokens(&module.file.text).collect();
+    let tokens: Vec<_> = lexer::tokens(module.text.as_str()).collect();
     let in_path = |statement: &[Token], name: &str| {
         let is_import = statement.iter().any(|token| token.text == "import");
         let colons =
@@ -81,5 +84,5 @@ fn find_import(module: &Module, path: &ModulePath, item: Option<&str>) -> Option
     // Under `import a::b as c`, no statement has both the module's name and the item's.
     let with_module = statements().filter(|statement| last.is_some_and(|last| in_path(statement, last).is_some()));
     let offset = with_module.chain(statements()).find_map(|statement| in_path(statement, name))?;
-    Some(Place { file: module.file.id, offset })
+    Some(module.text.origin(offset))
 }

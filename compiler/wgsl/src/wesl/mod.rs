@@ -1,20 +1,23 @@
 //! Links WESL into one plain WGSL text, through the `wesl` crate.
 
+mod blocks;
+mod cargo;
+mod defines;
 mod errors;
-mod foreign;
+mod folder;
 mod literals;
 mod names;
+mod npm;
 mod packages;
 mod resolver;
 mod unparse;
 
-pub use foreign::refuse_foreign_directives;
 pub use names::{Names, restore_in_message};
 
 use crate::{Linked, lexer};
 use resolver::Resolver;
-use shaderd_model::{Diagnostic, Options, SourceFile, Sources};
-use wesl::{CompileOptions, Feature, Features};
+use shaderd_model::{Diagnostic, Options, Sources};
+use wesl::CompileOptions;
 
 /// Whether the text has anything that only WESL has.
 pub fn is_used_in(text: &str) -> bool {
@@ -25,8 +28,9 @@ pub fn is_used_in(text: &str) -> bool {
     })
 }
 
-pub fn link(main: &SourceFile, options: &Options, sources: &mut dyn Sources) -> Result<Linked, Vec<Diagnostic>> {
-    let resolver = Resolver::new(main, sources);
+/// `main` is the shader, with its `#` directives carried out.
+pub fn link(main: &Linked, options: &Options, sources: &mut dyn Sources) -> Result<Linked, Vec<Diagnostic>> {
+    let resolver = Resolver::new(main, options, sources);
     let settings = CompileOptions {
         imports: true,
         condcomp: true,
@@ -41,22 +45,11 @@ pub fn link(main: &SourceFile, options: &Options, sources: &mut dyn Sources) -> 
         mangle_root: true,
         keep: Some(Vec::new()),
         keep_root: false,
-        features: features(options),
+        features: defines::features(options),
     };
     let compiled = wesl::compile(&resolver::main_path(), &resolver, &resolver, &settings);
-    let modules = resolver.finish()?;
-    let syntax = compiled.map_err(|error| vec![errors::explain(error, &modules)])?.syntax;
+    let (modules, files) = resolver.finish()?;
+    let syntax = compiled.map_err(|error| vec![errors::explain(error, &modules, &files)])?.syntax;
     let text = unparse::unparse(&syntax, &modules);
-    Ok(Linked { text, files: modules.into_iter().map(|module| module.file).collect(), has_linker_names: true })
-}
-
-fn features(options: &Options) -> Features {
-    let state = |value: &str| match value {
-        "" | "1" | "true" => Feature::Enable,
-        "0" | "false" => Feature::Disable,
-        // Only where a condition asks: GLSL shaders in the same build may want a number.
-        _ => Feature::Error,
-    };
-    let flags = options.defines.iter().map(|(name, value)| (name.clone(), state(value))).collect();
-    Features { default: Feature::Disable, flags }
+    Ok(Linked { text, files, has_linker_names: true })
 }

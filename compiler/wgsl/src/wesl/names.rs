@@ -1,6 +1,6 @@
 //! The names of linked declarations.
 //!
-//! While naga reads them, each carries its file's number, so that two modules may declare the same
+//! While naga reads them, each carries its module's number, so that two modules may declare the same
 //! name. Afterwards the number goes: hosts look bindings and overrides up by the names that were written.
 
 use crate::{
@@ -10,19 +10,18 @@ use crate::{
     scopes,
 };
 use naga::Module;
-use shaderd_model::FileId;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Allowed in names, and in nobody's habits.
 const MARK: char = '·';
 
-pub fn mangle(name: &str, file: FileId) -> String {
-    format!("{name}{MARK}{}", file.0)
+pub fn mangle(name: &str, module: usize) -> String {
+    format!("{name}{MARK}{module}")
 }
 
-pub fn unmangle(name: &str) -> Option<(&str, FileId)> {
+pub fn unmangle(name: &str) -> Option<(&str, usize)> {
     let (written, number) = name.rsplit_once(MARK)?;
-    Some((written, FileId(number.parse().ok()?)))
+    Some((written, number.parse().ok()?))
 }
 
 pub fn restore_in_message(message: &str) -> String {
@@ -41,9 +40,9 @@ impl Names {
         let mangled: BTreeSet<_> = lexer::tokens(linked).filter_map(|token| unmangle(token.text)).collect();
         let mut taken: HashSet<_> = mangled.iter().map(|(written, _)| written.to_string()).collect();
         let mut previous = "";
-        let restore = |(written, file)| match std::mem::replace(&mut previous, written) == written {
-            true => (mangle(written, file), numbered(written, &mut taken)),
-            false => (mangle(written, file), written.to_owned()),
+        let restore = |(written, module)| match std::mem::replace(&mut previous, written) == written {
+            true => (mangle(written, module), numbered(written, &mut taken)),
+            false => (mangle(written, module), written.to_owned()),
         };
         Self(mangled.into_iter().map(restore).collect())
     }

@@ -1,11 +1,16 @@
 //! Gives the `wesl` crate its modules, and remembers which file each one is.
 
 use super::{
-    foreign::refuse_foreign_directives,
+    blocks, defines,
+    folder::{Failure, Folder},
     literals, names,
-    packages::{Failure, Folder, Packages},
+    packages::{Found, Packages},
 };
-use shaderd_model::{Diagnostic, FileId, SourceFile, Sources};
+use crate::{
+    Linked, directives,
+    text::{Place, Text},
+};
+use shaderd_model::{Diagnostic, FileId, Options, SourceFile, Sources};
 use std::{borrow::Cow, cell::RefCell};
 use wesl::{
     ModulePath, ResolveError,
@@ -22,7 +27,10 @@ const NAMELESS: &str = "^";
 const MOST_PACKAGES: usize = 32;
 
 pub struct Module {
-    pub file: SourceFile,
+    /// Where it starts, which tells it from the others. `constants` is in no file.
+    start: Option<Place>,
+    /// With its directives carried out and its blocks decided. Spans are into this.
+    pub text: Text,
     /// `super::` and `package::` can reach one file under several.
     pub paths: Vec<ModulePath>,
     /// Before any condition was decided. Only its spans are of use: the linker renames through shared pointers.
@@ -30,7 +38,9 @@ pub struct Module {
 }
 
 pub struct Resolver<'a> {
-    main: &'a SourceFile,
+    main: &'a Linked,
+    options: &'a Options,
+    files: RefCell<Vec<SourceFile>>,
     packages: RefCell<Packages<'a>>,
     /// In the order read, which starts with the shader.
     modules: RefCell<Vec<Module>>,
@@ -62,18 +72,26 @@ fn split_relative(path: &ModulePath) -> Option<(usize, &[String])> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(main: &'a SourceFile, sources: &'a mut dyn Sources) -> Self {
-        Self { main, packages: Packages::new(sources).into(), modules: RefCell::default(), failure: RefCell::default() }
+    pub fn new(main: &'a Linked, options: &'a Options, sources: &'a mut dyn Sources) -> Self {
+        let (files, packages) = (main.files.clone().into(), Packages::new(sources).into());
+        Self { main, options, files, packages, modules: RefCell::default(), failure: RefCell::default() }
     }
 
-    pub fn finish(self) -> Result<Vec<Module>, Vec<Diagnostic>> {
-        self.failure.into_inner().map_or(Ok(self.modules.into_inner()), Err)
+    pub fn finish(self) -> Result<(Vec<Module>, Vec<SourceFile>), Vec<Diagnostic>> {
+        self.failure.into_inner().map_or(Ok((self.modules.into_inner(), self.files.into_inner())), Err)
     }
 
-    fn find(&self, path: &ModulePath) -> Result<SourceFile, Failure> {
+    /// `None` is the module `constants`.
+    fn find(&self, path: &ModulePath) -> Result<Option<Found>, Failure> {
         let mut packages = self.packages.borrow_mut();
-        match (&path.origin, split_relative(path)) {
-            _ if *path == main_path() => Ok(self.main.clone()),
+        let found = match (&path.origin, split_relative(path)) {
+            _ if *path == main_path() => Ok(self.main.files[0].clone().into()),
+            (PathOrigin::Package(chain), _) if defines::is_constants(path) => {
+                match packages.known_module_of(chain, &[]) {
+                    Err(Failure::Absent(_)) => return Ok(None),
+                    found => found,
+                }
+            }
             (PathOrigin::Package(chain), _) if chain.split('/').count() > MOST_PACKAGES => Err(Failure::Unusable(
                 "its declarations and those of another package refer to each other without end".into(),
             )),
@@ -82,7 +100,22 @@ impl<'a> Resolver<'a> {
                 packages.module_in(&[Folder::beside(FileId::MAIN).join(&"../".repeat(above))], named)
             }
             (_, None) => packages.module_of("", &path.components),
+        };
+        found.map(Some)
+    }
+
+    fn read(&self, found: Option<Found>) -> Result<Text, Vec<Diagnostic>> {
+        let Some(Found { file, text }) = found else { return Ok(defines::constants(self.options)) };
+        let (mut files, mut packages) = (self.files.borrow_mut(), self.packages.borrow_mut());
+        let is_main = file.id == FileId::MAIN;
+        if files.iter().all(|known| known.id != file.id) {
+            files.push(file);
         }
+        let text = match is_main {
+            true => self.main.text.clone(),
+            false => directives::preprocess(text, &[], self.options, packages.sources, &mut files)?,
+        };
+        blocks::flatten(&text, self.options).map_err(|problem| problem.into_diagnostics(&text, &files))
     }
 
     fn fail(&self, path: &ModulePath, diagnostics: Vec<Diagnostic>) -> ResolveError {
@@ -93,18 +126,19 @@ impl<'a> Resolver<'a> {
 
 impl wesl::Resolver for Resolver<'_> {
     fn resolve_source<'a>(&'a self, path: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
-        let file = self.find(path).map_err(|failure| match failure {
+        let found = self.find(path).map_err(|failure| match failure {
             Failure::Absent(reason) | Failure::Unusable(reason) => ResolveError::ModuleNotFound(path.clone(), reason),
             Failure::BadManifest(diagnostic) => self.fail(path, vec![diagnostic]),
         })?;
-        refuse_foreign_directives(&file).map_err(|diagnostics| self.fail(path, diagnostics))?;
-        let text = literals::disguise(&file.text);
+        let start = found.as_ref().map(|found| found.text.origin(0));
         let mut modules = self.modules.borrow_mut();
-        match modules.iter_mut().find(|module| module.file.id == file.id) {
-            Some(module) => module.paths.push(path.clone()),
-            None => modules.push(Module { file, paths: vec![path.clone()], syntax: TranslationUnit::default() }),
+        let index = modules.iter().position(|module| module.start == start).unwrap_or(modules.len());
+        if index == modules.len() {
+            let text = self.read(found).map_err(|diagnostics| self.fail(path, diagnostics))?;
+            modules.push(Module { start, text, paths: Vec::new(), syntax: TranslationUnit::default() });
         }
-        Ok(text.into())
+        modules[index].paths.push(path.clone());
+        Ok(literals::disguise(modules[index].text.as_str()).into())
     }
 
     fn resolve_module(&self, path: &ModulePath) -> Result<TranslationUnit, ResolveError> {
@@ -126,8 +160,7 @@ impl wesl::Resolver for Resolver<'_> {
 impl wesl::Mangler for Resolver<'_> {
     fn mangle(&self, path: &ModulePath, item: &str) -> String {
         let modules = self.modules.borrow();
-        let module = modules.iter().find(|module| module.paths.contains(path));
-        names::mangle(item, module.map_or(FileId::MAIN, |module| module.file.id))
+        names::mangle(item, modules.iter().position(|module| module.paths.contains(path)).unwrap_or(0))
     }
 }
 

@@ -27,16 +27,14 @@ pub fn unparse(linked: &TranslationUnit, modules: &[Module]) -> Text {
     // A file that was reached under two paths was linked twice. The map keeps one of each declaration.
     let declarations: BTreeMap<_, _> = linked.global_declarations.iter().map(|node| (untag(node), node)).collect();
     for ((module, index), declaration) in declarations {
-        let Module { file, syntax, .. } = &modules[module];
+        let Module { text: source, syntax, .. } = &modules[module];
         // The others are the resolver's own assertions.
         let Some(original) = syntax.global_declarations.get(index) else { continue };
         let kept = parts(declaration);
         let dropped: Vec<_> = parts(original).into_iter().filter(|part| !kept.contains(part)).collect();
-        let start = original.span().start;
-        let written = lexer::tokens(&file.text[original.span().range()])
-            .map(|token| Token { start: start + token.start, ..token })
+        let written = lexer::tokens_in(source.as_str(), original.span().range())
             .filter(|token| !dropped.iter().any(|&(start, end)| (start..end).contains(&token.start)));
-        align(&mut text, &print(declaration), &written.collect::<Vec<_>>(), Place { file: file.id, offset: start });
+        align(&mut text, &print(declaration), &written.collect::<Vec<_>>(), source);
     }
     text.finish()
 }
@@ -53,7 +51,7 @@ fn print(declaration: &GlobalDeclaration) -> String {
 }
 
 /// Writes `printed`, blaming each token on its match in `written`, or else on what stands in its place.
-fn align(text: &mut TextBuilder, printed: &str, written: &[Token], start: Place) {
+fn align(text: &mut TextBuilder, printed: &str, written: &[Token], source: &Text) {
     let tokens: Vec<_> = lexer::tokens(printed).collect();
     let old: Vec<_> = written.iter().map(literals::as_printed).collect();
     let new: Vec<_> = tokens.iter().map(|token| Cow::from(without_suffix(token.text))).collect();
@@ -63,7 +61,7 @@ fn align(text: &mut TextBuilder, printed: &str, written: &[Token], start: Place)
             let original = written.get(old.start + if tag == DiffTag::Equal { step } else { 0 }).or(written.last());
             let after = &printed[token.end()..];
             let gap = &after[..after.len() - after.trim_start().len()];
-            let place = original.map_or(start, |original| Place { offset: original.start, ..start });
+            let place = source.origin(original.map_or(0, |original| original.start));
             text.write(&[literals::as_written(token, original, written), gap].concat(), place);
         }
     }
@@ -76,10 +74,10 @@ fn without_suffix(name: &str) -> &str {
 /// Directives have no spans, so this is where a module's head first mentions the last name in it.
 fn place_of_directive(directive: &str, modules: &[Module]) -> Place {
     let name = lexer::tokens(directive).filter(Token::is_name).last().map(|token| token.text);
-    let mention = |Module { file, syntax, .. }: &Module| {
-        let head = syntax.global_declarations.first().map_or(file.text.len(), |first| first.span().start);
-        let token = lexer::tokens(&file.text[..head]).find(|token| Some(token.text) == name)?;
-        Some(Place { file: file.id, offset: token.start })
+    let mention = |Module { text, syntax, .. }: &Module| {
+        let head = syntax.global_declarations.first().map_or(text.as_str().len(), |first| first.span().start);
+        let token = lexer::tokens(&text.as_str()[..head]).find(|token| Some(token.text) == name)?;
+        Some(text.origin(token.start))
     };
     modules.iter().find_map(mention).unwrap_or(Place { file: FileId::MAIN, offset: 0 })
 }

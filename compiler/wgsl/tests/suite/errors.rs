@@ -93,11 +93,10 @@ fn other_tools_directives_are_shown_in_wesl() {
     let cases = [
         ("#import bevy_pbr::mesh::{Mesh, Vertex}", "`import bevy_pbr::mesh::{Mesh, Vertex};`"),
         ("#import \"lib/fog.wgsl\"::thicken", "`import package::lib::fog::thicken;`"),
-        ("#import config", "`import package::config::ITEM;`"),
-        ("#ifdef FOG // thick", "`@if(FOG)`"),
-        ("  #ifndef FOG", "`@if(!FOG)`"),
+        ("#import \"lib/fog.wgsl\" as mist", "`import package::lib::fog as mist;`"),
         ("#define_import_path fog", "remove it"),
-        ("const N = #{COUNT};", "`override`"),
+        ("const N = #{COUNT};", "`constants::COUNT`"),
+        ("var t: texture_storage_2d<##FORMAT##, write>;", "just `FORMAT`"),
     ];
     for (line, words) in cases {
         assert_error(&error_in(line), "main.wgsl:2", words);

@@ -5,8 +5,10 @@
 mod binding_arrays;
 mod defaults;
 mod devices;
+mod directives;
 mod discard;
 mod errors;
+mod installed;
 mod options;
 mod project;
 mod repairs;

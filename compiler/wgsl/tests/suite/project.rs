@@ -71,6 +71,8 @@ impl Sources for Project {
             Search::Upward => (0..=beside.len()).rev().map(|depth| beside[..depth].to_vec()).collect(),
             Search::Package(name) if name == "package" => vec![vec![]],
             Search::Package(name) => vec![vec!["packages", name]],
+            Search::Project => vec![vec![]],
+            Search::CargoRegistry => vec![vec!["registry"]],
             _ => vec![beside],
         };
         for mut path in folders {

@@ -5,9 +5,9 @@ use crate::{
     spirv,
 };
 
-const ANSWER: &str = "fn answer() -> u32 { return 4242; }";
+pub const ANSWER: &str = "fn answer() -> u32 { return 4242; }";
 
-fn main_using(imports: &str, value: &str) -> String {
+pub fn main_using(imports: &str, value: &str) -> String {
     format!(
         "{imports}
         @group(0) @binding(0) var<storage, read_write> out: u32;
@@ -15,14 +15,14 @@ fn main_using(imports: &str, value: &str) -> String {
     )
 }
 
-fn assembly(project: &mut Project) -> String {
+pub fn assembly(project: &mut Project) -> String {
     spirv::disassemble(&project.compile().spirv)
 }
 
 #[test]
 fn modules_are_found_by_every_kind_of_path() {
     let ui = "import color::mix::answer as inner; fn answer() -> u32 { return inner(); }";
-    let cases: [(&str, &[(&str, &str)]); 11] = [
+    let cases: [(&str, &[(&str, &str)]); 12] = [
         ("package::lib::math", &[("lib/math.wesl", ANSWER)]),
         ("package::math", &[("math.wgsl", ANSWER)]),
         ("package", &[("package.wesl", ANSWER)]),
@@ -30,6 +30,7 @@ fn modules_are_found_by_every_kind_of_path() {
         ("super::super::lib::math", &[("app/lib/math.wesl", ANSWER)]),
         ("package::math", &[("app/wesl.toml", "root = \"./fx\""), ("app/fx/math.wesl", ANSWER)]),
         ("package::math", &[("wesl.toml", "dependencies = \"auto\""), ("shaders/math.wesl", ANSWER)]),
+        ("package::math", &[("wesl.toml", "[package]\nroot = \"gpu\""), ("gpu/math.wesl", ANSWER)]),
         ("noise::math", &[("packages/noise/math.wesl", ANSWER)]),
         (
             "short::math",
@@ -162,13 +163,15 @@ fn the_wesl_crate_still_needs_its_workarounds() {
 #[test]
 fn defines_decide_conditions() {
     let main = main_using("@if(FOG && !RAIN) const N = 1111u; @else const N = 2222u;", "N");
-    for (value, expected) in [("", "1111"), ("1", "1111"), ("true", "1111"), ("0", "2222"), ("false", "2222")] {
-        let mut project = Project::of(&main).defining("FOG", value).defining("FOR_GLSL", "16");
+    for (value, expected) in
+        [("", "1111"), ("1", "1111"), ("true", "1111"), ("16", "1111"), ("0", "2222"), ("false", "2222")]
+    {
+        let mut project = Project::of(&main).defining("FOG", value).defining("FOR_GLSL", "vec3");
 
         assert!(assembly(&mut project).contains(expected), "FOG={value}");
     }
     assert!(assembly(&mut Project::of(&main)).contains("2222"));
-    assert_error(&Project::of(&main).defining("FOG", "16").error(), "main.wgsl:1", "neither on nor off");
+    assert_error(&Project::of(&main).defining("FOG", "thick").error(), "main.wgsl:1", "neither on nor off");
 }
 
 #[test]
@@ -189,7 +192,11 @@ fn errors_in_a_module_have_its_file_and_line() {
         ("\n\nconst_assert 1 > 2;\nfn answer() -> u32 { return 1; }", 3, "const_assert"),
         ("\nenable warp_drive;\nfn answer() -> u32 { return 1; }", 2, "warp_drive"),
         ("\n@if(1 + 1) fn answer() {}", 2, "feature names"),
-        ("\n#ifdef FOG", 2, "@if(FOG)"),
+        ("\n#ifdef FOG", 2, "#endif"),
+        ("@if(A) {\n}\n@else {\n  fn answer() -> u32 { return oops; }\n}", 4, "`oops`"),
+        ("\n@if(A) {\nfn answer() {}", 2, "never closed"),
+        ("\n@if(1 + 1) {}", 2, "feature names"),
+        ("\n@else {}", 2, "follows no `@if`"),
         ("\nimport package::gone::it;\nfn answer() -> u32 { return it; }", 2, "`gone.wesl`, `gone.wgsl`"),
     ];
     for (math, line, words) in cases {
@@ -230,4 +237,31 @@ fn modules_may_import_each_other_but_not_recurse() {
 
     assert!(assembly(&mut project("fn g() -> u32 { return package::a::K; }")).contains("4242"));
     assert!(project("fn g() -> u32 { return package::a::f(); }").error().contains("cyclic"));
+}
+
+#[test]
+fn conditional_blocks_make_no_scope() {
+    let declarations = "
+        @if(A) { const N = 1111u; @if(B) { const M = 1u; } @else const M = 2u; }
+        @elif(B) const N = 2222u;
+        @elif(!C && (true || A)) { import package::math::N; }
+        @else { const N = 4444u; }";
+    let body = "fn f() -> u32 { @if(A) let n = N; @else { let m = N; let n = m; } return n; }";
+    let main = main_using(&format!("{declarations} {body}"), "f()");
+    for (defines, expected) in [("A", "1111"), ("AB", "1111"), ("B", "2222"), ("", "3333"), ("C", "4444")] {
+        let project = Project::new(&[("main.wesl", &main), ("math.wesl", "const N = 3333u;")]);
+        let mut project = defines.chars().fold(project, |project, name| project.defining(&name.to_string(), ""));
+
+        assert!(assembly(&mut project).contains(expected), "{defines}");
+    }
+}
+
+#[test]
+fn defines_are_constants() {
+    let main = main_using("import constants::BASE;", "BASE + package::math::MORE");
+    let files = [("main.wesl", main.as_str()), ("math.wesl", "\nconst MORE = u32(-constants::MORE);")];
+    let project = || Project::new(&files).defining("BASE", "4200u").defining("FOR_GLSL", "vec3(");
+
+    assert!(assembly(&mut project().defining("MORE", "-42.0")).contains("4242"));
+    assert_error(&project().error(), "math.wesl:2", "-D MORE=NUMBER");
 }
