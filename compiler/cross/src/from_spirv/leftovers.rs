@@ -24,7 +24,7 @@ pub fn refuse_glsl_calls(text: &str, target: Emit) -> Result<(), Refusal> {
         let before = text[..end].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
         let name = &text[before.len()..end];
         // Methods and attributes have names of their own.
-        if before.ends_with(['.', '[']) || !of_glsl.contains(name) || of_target.contains(name) {
+        if name.is_empty() || before.ends_with(['.', '[']) || !of_glsl.contains(name) || of_target.contains(name) {
             continue;
         }
         // Definitions come before their calls, and only calls are indented.

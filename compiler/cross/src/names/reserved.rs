@@ -3,16 +3,17 @@
 //! The lists are written as for a shell: `a{b,c}` stands for `ab` and `ac`, and `*` at either end for anything.
 //! The words after the line `functions:` are free for a struct's members.
 
+use rustc_hash::FxHashSet;
 use shaderd_model::Emit;
-use std::{collections::HashSet, sync::LazyLock};
+use std::sync::LazyLock;
 
 const SHARED: &str = include_str!("shared.txt");
 const CPP: &str = include_str!("cpp.txt");
 
 #[derive(Default)]
 pub struct Reserved {
-    keywords: HashSet<String>,
-    functions: HashSet<String>,
+    keywords: FxHashSet<String>,
+    functions: FxHashSet<String>,
     prefixes: Vec<&'static str>,
     suffixes: Vec<&'static str>,
 }
@@ -58,7 +59,7 @@ impl Reserved {
     }
 }
 
-fn expand(start: String, pattern: &str, words: &mut HashSet<String>) {
+fn expand(start: String, pattern: &str, words: &mut FxHashSet<String>) {
     match pattern.split_once('{').and_then(|(plain, rest)| Some((plain, rest.split_once('}')?))) {
         Some((plain, (choices, rest))) => {
             choices.split(',').for_each(|choice| expand([&start, plain, choice].concat(), rest, words));
