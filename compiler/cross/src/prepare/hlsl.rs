@@ -96,14 +96,20 @@ fn invocations(editor: &Editor, entry: Word) -> u32 {
     size.map_or(1, |size| size.operands[2..].iter().map(Operand::unwrap_literal_bit32).product())
 }
 
+/// In HLSL these give `int` or `uint` whatever they are given, as `countbits` does.
+const RETYPING: [Builtin; 4] = [Builtin::FSign, Builtin::FindILsb, Builtin::FindSMsb, Builtin::FindUMsb];
+
 pub fn has_odd_arithmetic(module: &Module) -> bool {
-    let odd = [Builtin::Frexp, Builtin::FrexpStruct, Builtin::FSign].map(|builtin| builtin as u32);
+    let is_odd = |builtin| matches!(builtin, Builtin::Frexp | Builtin::FrexpStruct) || RETYPING.contains(&builtin);
     let mut code = module.functions.iter().flat_map(|function| function.instructions());
-    code.any(|it| it.is(Op::QuantizeToF16) || it.is(Op::ExtInst) && odd.contains(&it.operands[3]))
+    code.any(|it| match it.op() {
+        Some(Op::ExtInst) => Builtin::from_u32(it.operands[3]).is_some_and(is_odd),
+        op => matches!(op, Some(Op::QuantizeToF16 | Op::BitCount)),
+    })
 }
 
-/// SPIRV-Cross writes GLSL for `quantizeToF16`. Direct3D's `frexp` loses the sign, and its `sign` gives
-/// an `int`, which a copy turns into a float.
+/// SPIRV-Cross writes GLSL for `quantizeToF16`. Direct3D's `frexp` loses the sign, and some of its functions
+/// give another type than SPIR-V's, which a copy puts right.
 pub fn mend_arithmetic(editor: &mut Editor) {
     let types = editor.result_types();
     editor.rewrite_code(|editor, mut instruction, code| {
@@ -112,8 +118,8 @@ pub fn mend_arithmetic(editor: &mut Editor) {
         };
         match (instruction.class.opcode, editor.builtin(&instruction)) {
             (Op::QuantizeToF16, _) => _ = quantize(editor, code, ty, instruction.operands[0].unwrap_id_ref()),
-            (_, Some(Builtin::FSign)) => {
-                let whole = editor.compute(code, Op::ExtInst, ty, instruction.operands);
+            (op, builtin) if op == Op::BitCount || builtin.is_some_and(|it| RETYPING.contains(&it)) => {
+                let whole = editor.compute(code, op, ty, instruction.operands);
                 editor.compute(code, Op::CopyObject, ty, ids([whole]));
             }
             (_, Some(split @ (Builtin::Frexp | Builtin::FrexpStruct))) => {
