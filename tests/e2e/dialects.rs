@@ -33,6 +33,9 @@ fn a_file_that_includes_an_entry_point_is_a_shader_and_a_library_is_not() {
 
     sandbox.write("src/a.wgsl", "#include \"kernel.tmpl\"");
     sandbox.run("build src --out out").exits(1).says(&["library.wgsl:3", "define K first"]);
+
+    sandbox.write("src/a.wgsl", "#define K 4001\n#include \"misspelled.tmpl\"");
+    sandbox.run("build src --out out").exits(1).says(&["a.wgsl:2", "cannot find `misspelled.tmpl`"]);
 }
 
 #[test]

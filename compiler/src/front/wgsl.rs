@@ -5,7 +5,7 @@ use crate::backend::{self, Module};
 use crate::lines::WithLines;
 use crate::pipeline::{Run, Stop};
 use crate::{Artifact, Artifacts, Checkpoint};
-use shaderd_model::{Diagnostic, Emit, Lookup, Options, Refusal, SourceFile, Sources};
+use shaderd_model::{Diagnostic, Emit, Lookup, Options, Refusal, Search, SourceFile, Sources};
 use shaderd_reflect::Reflection;
 use shaderd_wgsl::{Standalone, includes_files, mentions_entry_point};
 
@@ -20,12 +20,10 @@ impl FrontEnd for Wgsl {
     fn compile(&self, run: &mut Run) -> Result<Artifacts, Stop> {
         let options = run.options;
         let main = run.main_file();
-        let mut sources = Noted { sources: run.host, files: vec![main.clone()] };
+        let mut sources = Noted { sources: run.host, files: vec![main.clone()], lacks_include: false };
         let linked = match shaderd_wgsl::link(&main, options, &mut sources) {
             // A library's errors are for the shaders that use it, which may define what it lacks.
-            Err(_) if run.request.skip_libraries && !sources.files.iter().any(|it| mentions_entry_point(&it.text)) => {
-                return Err(Stop::NoEntryPoint);
-            }
+            Err(_) if run.request.skip_libraries && sources.is_library() => return Err(Stop::NoEntryPoint),
             linked => linked?,
         };
         if !linked.has_entry_point() && run.request.skip_libraries {
@@ -71,11 +69,23 @@ impl FrontEnd for Wgsl {
 struct Noted<'a> {
     sources: &'a mut dyn Sources,
     files: Vec<SourceFile>,
+    /// Whether the last look-up was for an include, in vain. That file may be the one with the entry point.
+    lacks_include: bool,
+}
+
+impl Noted<'_> {
+    fn is_library(&self) -> bool {
+        !self.lacks_include && !self.files.iter().any(|file| mentions_entry_point(&file.text))
+    }
 }
 
 impl Sources for Noted<'_> {
     fn find(&mut self, lookup: Lookup) -> Result<Option<SourceFile>, String> {
-        self.sources.find(lookup).inspect(|file| self.files.extend(file.clone()))
+        self.lacks_include = matches!(lookup.search, Search::Quoted | Search::Project);
+        let found = self.sources.find(lookup)?;
+        self.lacks_include &= found.is_none();
+        self.files.extend(found.clone());
+        Ok(found)
     }
 }
 
