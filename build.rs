@@ -1,58 +1,16 @@
 //! Works out the compiler's identity, and links the clients statically.
 
-use std::collections::BTreeSet;
+#[path = "build/identity.rs"]
+mod identity;
+
 use std::path::{Path, PathBuf};
 
-#[derive(serde::Deserialize)]
-struct Lockfile {
-    package: Vec<Package>,
-}
-
-#[derive(serde::Deserialize)]
-struct Package {
-    name: String,
-    version: String,
-    source: Option<String>,
-    #[serde(default)]
-    dependencies: Vec<String>,
-}
-
 fn main() {
-    println!("cargo::rustc-env=SHADERD_IDENTITY={}", identity());
-    link_clients_statically();
-}
-
-/// A hash of the sources below `compiler/` and of their locked dependencies. It cannot go stale,
-/// and two people who build one commit share cache entries.
-fn identity() -> String {
     println!("cargo::rerun-if-changed=compiler");
     println!("cargo::rerun-if-changed=Cargo.lock");
-    let mut hasher = blake3::Hasher::new();
-    let files = walkdir::WalkDir::new("compiler").sort_by_file_name().into_iter().filter_entry(|entry| {
-        let name = entry.file_name().to_string_lossy();
-        name != "tests" && !name.starts_with('.') && !name.ends_with('~')
-    });
-    for file in files.map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
-        hasher.update(file.path().as_os_str().as_encoded_bytes());
-        hasher.update(blake3::hash(&std::fs::read(file.path()).unwrap()).as_bytes());
-    }
-
-    let lockfile: Lockfile = toml::from_str(&std::fs::read_to_string("Cargo.lock").unwrap()).unwrap();
-    let mut reached = BTreeSet::new();
-    let mut queue = vec!["shaderd-compiler"];
-    while let Some(wanted) = queue.pop() {
-        // A dependency is a name, and a version too where several are locked.
-        let is_wanted =
-            |package: &&Package| wanted.split(' ').zip([&package.name, &package.version]).all(|(a, b)| a == b);
-        let package = lockfile.package.iter().find(is_wanted).unwrap();
-        // Our own crates are covered by their sources, and a release alone must not empty the cache.
-        let version = if package.source.is_some() { &package.version } else { "" };
-        if reached.insert(format!("{} {version}\n", package.name)) {
-            queue.extend(package.dependencies.iter().map(String::as_str));
-        }
-    }
-    hasher.update(reached.into_iter().collect::<String>().as_bytes());
-    hasher.finalize().to_hex()[..16].to_owned()
+    let architecture = std::env::var("CARGO_CFG_TARGET_ARCH").unwrap();
+    println!("cargo::rustc-env=SHADERD_IDENTITY={}", identity::identity(Path::new("."), &architecture));
+    link_clients_statically();
 }
 
 /// Loading shared libraries would be a third of a cache hit. `crt-static` cannot be set for single

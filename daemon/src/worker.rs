@@ -2,8 +2,8 @@
 
 use crate::pool::wire::{Answer, Order, Report};
 use shaderd_compiler::{Checkpoint, Host, Library, Release, Runner, Tool};
-use shaderd_platform::process;
 use shaderd_platform::socket::Stream;
+use shaderd_platform::{inherited, process};
 use shaderd_protocol::model::{Emit, Lookup, SourceFile, Sources};
 use shaderd_protocol::{Diff, WirePath, frame};
 use std::collections::BTreeMap;
@@ -20,7 +20,9 @@ pub fn run() -> io::Result<()> {
     std::panic::set_hook(Box::new(|_| {}));
     let socket = BufReader::with_capacity(1 << 16, process::inherited_connection()?);
     let daemon = Daemon { socket, library: None, programs: BTreeMap::new() };
-    let served = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| serve(daemon))?.join();
+    // Under `ulimit -v` the whole stack counts, used or not.
+    let stack_bytes = inherited::memory_limit().map_or(STACK_BYTES, |limit| STACK_BYTES.min(limit as usize / 16));
+    let served = std::thread::Builder::new().stack_size(stack_bytes).spawn(|| serve(daemon))?.join();
     served.unwrap_or_else(|panic| {
         let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(io::Error::other(format!("a worker failed: {}", reason.unwrap_or("a panic"))))

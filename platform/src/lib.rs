@@ -2,6 +2,7 @@
 
 mod draft;
 pub mod files;
+pub mod inherited;
 mod paths;
 pub mod process;
 pub mod socket;

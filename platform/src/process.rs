@@ -1,7 +1,7 @@
-//! Starting the daemon and its workers, what they inherit, and ending them.
+//! Starting the daemon and its workers, and ending them.
 
 use crate::socket::{Listener, Stream};
-use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
+use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::fs::File;
 use std::io;
@@ -59,19 +59,6 @@ pub fn service_listeners() -> io::Result<Vec<Listener>> {
     Ok(sd_notify::listen_fds()?.map(|fd| unsafe { Listener::from_raw_fd(fd) }).collect())
 }
 
-/// Closes descriptors from 3 up, which would otherwise hold a build tool's pipes open.
-///
-/// # Safety
-/// Nothing in this process may own such a descriptor.
-pub unsafe fn close_inherited_descriptors() {
-    let entries = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    for descriptor in open.into_iter().filter(|&descriptor| descriptor > 2) {
-        // SAFETY: as the caller promised. The listing's own descriptor is closed already, which is harmless.
-        unsafe { libc::close(descriptor) };
-    }
-}
-
 /// Gives a function that returns when the system or a person asks this process to end.
 pub fn catch_stop_signals() -> io::Result<impl FnOnce() + Send> {
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])?;
@@ -94,15 +81,6 @@ pub fn was_killed(status: ExitStatus) -> bool {
 /// As a shell gives it.
 pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
-}
-
-/// Sheds the soft limits of whichever shell started this process, and writes no core files.
-pub fn reset_resource_limits() {
-    for resource in [Resource::Nofile, Resource::As, Resource::Data, Resource::Cpu, Resource::Fsize] {
-        let limit = process::getrlimit(resource);
-        let _ = process::setrlimit(resource, Rlimit { current: limit.maximum, ..limit });
-    }
-    let _ = process::setrlimit(Resource::Core, Rlimit { current: Some(0), ..process::getrlimit(Resource::Core) });
 }
 
 /// Huge pages speed up a compiler, but would have each of the daemon's threads hold megabytes.

@@ -1,20 +1,70 @@
 //! The connection between two of our processes, and who is at its other end.
 
 use crate::process::user_id;
-use rustix::event::{self, PollFd, PollFlags};
+use rustix::event::{self, EventfdFlags, PollFd, PollFlags};
+use rustix::net::{self, AddressFamily, SendFlags, SocketAddrUnix, SocketFlags, SocketType};
 use rustix::process;
-use std::io::{self, Read, Write};
-use std::os::fd::AsRawFd;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
 
-/// Only to a process of this user's.
+/// A socket on which a read or a write fails with [`ErrorKind::TimedOut`] when it gets nowhere for `patience`.
+pub struct Timed {
+    pub socket: Stream,
+    pub patience: Duration,
+}
+
+impl Timed {
+    /// Repeats `send` while the socket has no room.
+    pub(crate) fn when_writable(
+        &self,
+        mut send: impl FnMut(SendFlags) -> rustix::io::Result<usize>,
+    ) -> io::Result<usize> {
+        loop {
+            match send(SendFlags::DONTWAIT | SendFlags::NOSIGNAL) {
+                Err(rustix::io::Errno::AGAIN) if wait(&self.socket, PollFlags::OUT, self.patience)? => {}
+                Err(rustix::io::Errno::AGAIN) => return Err(ErrorKind::TimedOut.into()),
+                sent => return Ok(sent?),
+            }
+        }
+    }
+}
+
+impl Read for Timed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if wait_readable(&self.socket, self.patience)? {
+            self.socket.read(buffer)
+        } else {
+            Err(ErrorKind::TimedOut.into())
+        }
+    }
+}
+
+impl Write for Timed {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.when_writable(|flags| net::send(&self.socket, bytes, flags))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Sends a few bytes whole, or not at all if the socket has no room.
+pub fn offer(socket: &Stream, bytes: &[u8]) {
+    let _ = net::send(socket, bytes, SendFlags::DONTWAIT | SendFlags::NOSIGNAL);
+}
+
+/// Only to a process of this user's. Neither this nor the socket ever waits, so use it through [`Timed`].
 pub fn connect(path: &Path) -> io::Result<Stream> {
-    let socket = Stream::connect(path)?;
-    check_peer(&socket).map(|()| socket)
+    let flags = SocketFlags::CLOEXEC | SocketFlags::NONBLOCK;
+    let socket = Stream::from(net::socket_with(AddressFamily::UNIX, SocketType::STREAM, flags, None)?);
+    net::connect(&socket, &SocketAddrUnix::new(path)?)?;
+    check_peer(&socket).map(|_| socket)
 }
 
 /// Through libc, since a peer in another process namespace has the process id 0, which rustix cannot express.
@@ -33,33 +83,36 @@ fn socket_option<T: Copy>(socket: &Stream, option: libc::c_int, value: &mut T) -
     if status == 0 { Ok(length as usize) } else { Err(io::Error::last_os_error()) }
 }
 
-/// Fails unless the other end runs as this user.
-pub fn check_peer(socket: &Stream) -> io::Result<()> {
-    let peer = peer(socket)?.uid;
+/// Fails unless the other end runs as this user. Gives its process id, or that of whoever made its listener.
+pub fn check_peer(socket: &Stream) -> io::Result<i32> {
+    let libc::ucred { uid: peer, pid, .. } = peer(socket)?;
     if peer == user_id() {
-        return Ok(());
+        return Ok(pid);
     }
     Err(io::Error::new(io::ErrorKind::PermissionDenied, format!("the other end of the socket belongs to user {peer}")))
 }
 
 /// False if the time passes first. A socket that was closed counts as readable.
 pub fn wait_readable(socket: &Stream, timeout: Duration) -> io::Result<bool> {
+    wait(socket, PollFlags::IN, timeout)
+}
+
+fn wait(socket: &Stream, interest: PollFlags, timeout: Duration) -> io::Result<bool> {
     let timeout = timeout.try_into().map_err(io::Error::other)?;
-    Ok(rustix::io::retry_on_intr(|| event::poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&timeout)))? > 0)
+    Ok(rustix::io::retry_on_intr(|| event::poll(&mut [PollFd::new(socket, interest)], Some(&timeout)))? > 0)
 }
 
 /// Lets other threads wake one that also waits on a socket.
-pub struct Bell(Stream, Stream);
+pub struct Bell(OwnedFd);
 
 impl Bell {
     pub fn new() -> io::Result<Self> {
-        let (heard, rung) = Stream::pair()?;
-        rung.set_nonblocking(true).map(|()| Self(heard, rung))
+        Ok(Self(event::eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?))
     }
 
     pub fn ring(&self) {
         // A bell that is full is ringing already.
-        let _ = (&self.1).write(&[0]);
+        let _ = rustix::io::write(&self.0, &1u64.to_ne_bytes());
     }
 
     /// Waits for a ring or, if `for_input`, for input on `socket`, which gives true. Fails if `socket` closes.
@@ -72,7 +125,7 @@ impl Bell {
             return Err(io::ErrorKind::ConnectionAborted.into());
         }
         if !bell.is_empty() {
-            _ = (&self.0).read(&mut [0; 512])?;
+            rustix::io::read(&self.0, &mut [0; 8])?;
         }
         Ok(!socket.is_empty())
     }

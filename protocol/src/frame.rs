@@ -1,7 +1,7 @@
 //! A frame is a message in postcard, after its length as four little-endian bytes.
 
 use serde::{Serialize, de::DeserializeOwned};
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 
 /// Appends one frame to `buffer`.
 pub fn encode(buffer: &mut Vec<u8>, message: &impl Serialize) {
@@ -20,7 +20,7 @@ pub fn write(writer: &mut impl io::Write, message: &impl Serialize) -> io::Resul
 }
 
 /// A frame over `cap` is [`ErrorKind::FileTooLarge`]. Memory grows only as its bytes arrive.
-pub fn read<T: DeserializeOwned>(reader: &mut impl BufRead, cap: u64) -> io::Result<T> {
+pub fn read<T: DeserializeOwned>(reader: &mut impl Read, cap: u64) -> io::Result<T> {
     let mut length = [0; 4];
     reader.read_exact(&mut length)?;
     let length = u32::from_le_bytes(length);

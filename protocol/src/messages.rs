@@ -18,8 +18,6 @@ pub enum Request {
     /// The name and reflection of each of a pipeline's shaders.
     CheckPipeline(Vec<(WirePath, ByteBuf)>),
     Status,
-    /// Asks for a sign of life. It needs no [`Request::Begin`].
-    Ping,
     /// The reply is the connection's end, once the daemon has gone.
     Stop,
     /// A drop-in gave a call to the real compiler.
@@ -85,6 +83,12 @@ pub enum Reply {
     Event(String),
     /// The daemon sees another folder than the client at that path, as from outside a container.
     OtherFiles,
+    /// Comes every few seconds while a reply is awaited, so that silence means a fault. It answers no request.
+    Alive,
+    /// The daemon serves as many clients as it can, and hangs up. While it `is_compiling`, places will come free.
+    Busy {
+        is_compiling: bool,
+    },
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -2,16 +2,20 @@
 
 mod building;
 mod compiling;
+mod crowds;
 mod daemon;
 mod diagnostics;
 mod dialects;
 mod faults;
 mod freshness;
+mod identity;
+mod inheritance;
 mod inspecting;
 mod keys;
 mod large_headers;
 mod library;
 mod limits;
+mod odd_places;
 mod one_builder;
 mod one_variant;
 mod optimizer;
@@ -22,6 +26,7 @@ mod project_file;
 mod refusals;
 mod service;
 mod sharing;
+mod stalls;
 mod support;
 mod users_files;
 mod watching;

@@ -22,8 +22,8 @@ pub fn make_room(shared: &Shared) -> Keep {
     if folder::stores_bytes(&shared.stores) <= limit {
         return Keep::All;
     }
-    folder::remove_abandoned(&shared.stores, &shared.dir, limit);
-    let own = folder::disk_bytes(&shared.dir);
+    folder::remove_abandoned(&shared.stores, &shared.dir(), limit);
+    let own = folder::disk_bytes(&shared.dir());
     let others = folder::stores_bytes(&shared.stores).saturating_sub(own);
     // A store that another process holds cannot starve ours; it shrinks when that process next writes.
     let share = limit.saturating_sub(others).max(limit / 4);

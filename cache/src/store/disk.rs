@@ -19,6 +19,8 @@ use crate::entry::Entry;
 
 /// How long to wait for a predecessor that is still closing.
 const HANDOVER: Duration = Duration::from_millis(500);
+/// The most processes that have a store of one identity at once.
+const MAX_HOLDERS: u32 = 64;
 
 pub struct Disk {
     pub index: Index,
@@ -31,8 +33,7 @@ pub struct Disk {
 
 impl Disk {
     /// Opens the store, or an empty one in its place if its index is damaged.
-    pub fn open(dir: &Path) -> io::Result<Self> {
-        let lock = after_handover(|| Lock::take(dir))?;
+    pub fn open(dir: &Path, lock: Lock) -> io::Result<Self> {
         folder::require_space(dir, 0)?;
         let (generation, index) = match open_index(dir) {
             Some(opened) => opened,
@@ -89,6 +90,21 @@ impl Disk {
         let index = self.index;
         let _ = thread::Builder::new().name("cache-abandon".into()).spawn(move || drop(index));
     }
+}
+
+/// Locks `first`, or else the first spare beside it that is free. Only one process can use a store, and on a shared disk
+/// each host has a daemon of its own.
+pub fn lock_first_free(first: &Path) -> io::Result<(PathBuf, Lock)> {
+    let mut taken = after_handover(|| Lock::take(first)).map(|lock| (first.to_owned(), lock));
+    for number in 2..=MAX_HOLDERS {
+        if !taken.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock) {
+            break;
+        }
+        let mut spare = first.to_owned();
+        spare.as_mut_os_string().push(format!("+{number}"));
+        taken = Lock::take(&spare).map(|lock| (spare, lock));
+    }
+    taken
 }
 
 /// The caller must hold the folder's lock.

@@ -10,25 +10,26 @@ mod index;
 mod log;
 mod queue;
 mod record;
+mod shared;
 mod transfer;
 mod upkeep;
 mod writer;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
-use std::{fs, io, iter, thread};
+use std::{fs, iter, thread};
 
 use crossbeam::channel::{self, Receiver, RecvTimeoutError};
-use parking_lot::{Condvar, MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
+use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::Key;
 use crate::entry::{self, Entry, Kind};
 use disk::Disk;
-use index::Location;
 use queue::Queue;
+use shared::Shared;
 pub use upkeep::Verified;
 use writer::Writer;
 
@@ -36,8 +37,6 @@ use writer::Writer;
 const FORMAT: &str = "v1";
 /// The largest unpacked entry that a store takes, unless [`Store::set_entry_limit`] says otherwise.
 const DEFAULT_ENTRY_LIMIT: u64 = 64 << 20;
-/// Below this, the store's own files would fill the cap and every write would evict.
-const SMALLEST_CAP: u64 = 256 << 10;
 /// Local values are never evicted, so larger ones are not kept.
 const LOCAL_LIMIT: usize = 64 << 10;
 /// The longest that a caller waits for the writer to open the store or to make room in the queue.
@@ -54,25 +53,6 @@ pub struct Store {
     writer_ended: Receiver<()>,
 }
 
-/// What callers and the writer thread both see.
-struct Shared {
-    stores: PathBuf,
-    dir: PathBuf,
-    cap: AtomicU64,
-    queue: Mutex<Queue>,
-    /// Wakes the writer.
-    work: Condvar,
-    /// Wakes callers that wait for the writer.
-    progress: Condvar,
-    disk: RwLock<Option<Disk>>,
-    /// Readers need no longer wait for the first attempt to open the disk.
-    opened: AtomicBool,
-    /// That attempt has ended, which readers of a new store do not wait for.
-    tried: AtomicBool,
-    index_damaged: AtomicBool,
-    trouble: Mutex<Option<String>>,
-}
-
 impl Store {
     /// Returns at once; the store opens in the background. `identity` names whatever produced the entries.
     pub fn open(cache_dir: &Path, identity: &str, cap_bytes: u64) -> Self {
@@ -82,7 +62,9 @@ impl Store {
             opened: AtomicBool::new(!Disk::exists(&dir)),
             tried: AtomicBool::new(false),
             stores,
-            dir,
+            dir: Mutex::new(dir.clone()),
+            first_dir: dir,
+            may_reopen: OnceLock::new(),
             cap: AtomicU64::new(cap_bytes),
             queue: Mutex::default(),
             work: Condvar::new(),
@@ -176,7 +158,7 @@ impl Store {
         let is_untried = |_: &mut _| !self.shared.tried.load(Acquire);
         self.shared.progress.wait_while_for(&mut self.shared.queue.lock(), is_untried, Duration::from_secs(1));
         let trouble = self.shared.trouble.lock().clone()?;
-        Some(format!("the cache in {} is not working: {trouble}", self.shared.dir.display()))
+        Some(format!("the cache in {} is not working: {trouble}", self.shared.dir().display()))
     }
 
     /// Writes what is queued and releases the folder. False if that is still going on at the deadline.
@@ -257,75 +239,6 @@ impl Drop for Store {
         if !self.shared.queue.lock().closed {
             self.close(PATIENCE);
         }
-    }
-}
-
-impl Shared {
-    fn cap(&self) -> u64 {
-        self.cap.load(Relaxed).max(SMALLEST_CAP)
-    }
-
-    /// The step of the eviction clock, in bytes written. Within one step, using an entry again writes nothing.
-    fn tick(&self) -> u64 {
-        (self.cap() / 64).max(4 << 10)
-    }
-
-    fn segment_bytes(&self) -> u64 {
-        (self.cap() / 32).max(32 << 10)
-    }
-
-    fn local_path(&self, key: &Key) -> PathBuf {
-        self.dir.join("local").join(key.to_string())
-    }
-
-    fn disk(&self) -> io::Result<MappedRwLockReadGuard<'_, Disk>> {
-        RwLockReadGuard::try_map(self.disk.read(), Option::as_ref).map_err(|_| self.unavailable())
-    }
-
-    fn unavailable(&self) -> io::Error {
-        io::Error::other(self.trouble.lock().clone().unwrap_or_else(|| "the cache is not open".into()))
-    }
-
-    /// `Some(None)` if the key is about to be forgotten.
-    fn queued(&self, key: &Key) -> Option<Option<Arc<Entry>>> {
-        self.queue.lock().get(key).map(|change| change.entry.clone())
-    }
-
-    /// Finds `key` on disk and marks it as used.
-    fn locate(&self, key: &Key) -> Option<(MappedRwLockReadGuard<'_, Disk>, Location)> {
-        self.await_opening();
-        let disk = RwLockReadGuard::try_map(self.disk.read(), Option::as_ref).ok()?;
-        let Ok(found) = disk.index.get(&index::shorten(key)) else {
-            self.index_damaged.store(true, Relaxed);
-            self.signal(&mut self.queue.lock());
-            return None;
-        };
-        let location = found?;
-        if disk.log.head().saturating_sub(location.used) > self.tick() {
-            let mut queue = self.queue.lock();
-            queue.used.insert(*key);
-            self.signal(&mut queue);
-        }
-        Some((disk, location))
-    }
-
-    fn await_opening(&self) {
-        if !self.opened.load(Acquire) {
-            self.progress.wait_while_for(&mut self.queue.lock(), |_| !self.opened.load(Acquire), PATIENCE);
-            self.opened.store(true, Release);
-        }
-    }
-
-    fn signal(&self, queue: &mut Queue) {
-        if !std::mem::replace(&mut queue.signalled, true) || queue.is_urgent() {
-            self.work.notify_one();
-        }
-    }
-
-    fn announce_progress(&self) {
-        // Taking the lock keeps a waiter from missing this between its test and its sleep.
-        let _queue = self.queue.lock();
-        self.progress.notify_all();
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::writer::Writer;
 use crate::Key;
-use crate::entry::Entry;
+use crate::entry::{Entry, Kind};
 
 const CAPACITY_BYTES: usize = 8 << 20;
 
@@ -77,6 +77,13 @@ impl Queue {
                 self.bytes -= change.bytes();
             }
         }
+    }
+
+    /// All but local values.
+    pub fn forget_entries(&mut self) {
+        let mut changes = self.snapshot();
+        changes.retain(|(_, change)| change.entry.as_ref().is_none_or(|entry| entry.kind != Kind::Local));
+        self.retire(&changes);
     }
 
     pub fn drop_older_half(&mut self) {

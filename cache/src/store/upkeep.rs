@@ -9,7 +9,7 @@ use crossbeam::channel;
 use super::compaction::{self, Keep};
 use super::index::shorten;
 use super::writer::Writer;
-use super::{Store, disk, folder};
+use super::{Store, folder};
 
 /// Only a hung disk takes this long.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -34,8 +34,13 @@ impl Store {
     /// Changes the cap. Any eviction follows in the background.
     pub fn set_cap(&self, cap_bytes: u64) {
         if self.shared.cap.swap(cap_bytes, Relaxed) > cap_bytes {
-            self.start(Writer::hold_cap);
+            self.start(|writer| writer.attempt(Writer::hold_cap));
         }
+    }
+
+    /// A store whose folder is deleted makes it again. From now on it does so only while `condition` holds.
+    pub fn reopen_only_while(&self, condition: impl Fn() -> bool + Send + Sync + 'static) {
+        let _ = self.shared.may_reopen.set(Box::new(condition));
     }
 
     /// Waits until everything put so far would survive the end of this process.
@@ -50,18 +55,16 @@ impl Store {
 
     /// Removes abandoned stores, and every entry but those of [`Store::put_local`].
     pub fn clear(&self) -> io::Result<u64> {
-        let clear = || self.shrink(|writer| writer.compact(Keep::Recent(0)));
-        match clear() {
-            // A store cannot be opened on a full disk, which is just when it needs clearing.
-            Err(full) if full.kind() == io::ErrorKind::StorageFull => {
-                folder::remove_abandoned(&self.shared.stores, &self.shared.dir, 0);
-                if let Ok(_held) = folder::Lock::take(&self.shared.dir) {
-                    disk::remove_entries(&self.shared.dir)?;
-                }
-                clear()
-            }
-            result => result,
-        }
+        self.shrink(|writer| writer.compact(Keep::Recent(0))).or_else(|error| match error.kind() {
+            // A store can be neither opened nor compacted on a full disk, which is just when it needs clearing.
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => self.finish(self.start(|writer| {
+                let entries = writer.wipe()?;
+                // The disk may well be full still, which `health` then says.
+                let _ = writer.attempt(|_| Ok(()));
+                Ok(entries)
+            })),
+            _ => Err(error),
+        })
     }
 
     /// Checks every entry against its checksum, and removes those that fail.
@@ -82,17 +85,22 @@ impl Store {
     }
 
     fn shrink(&self, compact: fn(&mut Writer) -> io::Result<u64>) -> io::Result<u64> {
-        self.run(move |writer| {
-            folder::remove_abandoned(&writer.shared.stores, &writer.shared.dir, 0);
-            compact(writer)
-        })
+        self.finish(self.start(move |writer| {
+            // First, since our own store may need the room to open.
+            folder::remove_abandoned(&writer.shared.stores, &writer.shared.dir(), 0);
+            writer.attempt(compact)
+        }))
     }
 
     pub(super) fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Writer) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        self.start(work).recv_timeout(PATIENCE).unwrap_or_else(|_| Err(self.shared.unavailable()))
+        self.finish(self.start(|writer| writer.attempt(work)))
+    }
+
+    fn finish<T>(&self, started: channel::Receiver<io::Result<T>>) -> io::Result<T> {
+        started.recv_timeout(PATIENCE).unwrap_or_else(|_| Err(self.shared.unavailable()))
     }
 
     fn start<T: Send + 'static>(
@@ -102,7 +110,7 @@ impl Store {
         let (reply, result) = channel::bounded(1);
         let mut queue = self.shared.queue.lock();
         if !queue.closed {
-            queue.tasks.push(Box::new(move |writer| drop(reply.send(writer.attempt(work)))));
+            queue.tasks.push(Box::new(move |writer| drop(reply.send(work(writer)))));
             self.shared.signal(&mut queue);
         }
         result

@@ -2,12 +2,13 @@
 
 use std::io::{self, ErrorKind};
 use std::mem;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::time::{Duration, Instant};
 
 use super::compaction::{self, Keep};
-use super::disk::Disk;
+use super::disk::{self, Disk};
 use super::index::{self, Location, shorten};
 use super::queue::Change;
 use super::{Shared, folder, record};
@@ -106,11 +107,36 @@ impl Writer {
         let damaged = self.shared.index_damaged.swap(false, Relaxed);
         if damaged || !self.holds_folder() {
             self.abandon(damaged);
-            let disk = Disk::open(&self.shared.dir)?;
+            let (dir, lock) = self.lock_folder()?;
+            let disk = Disk::open(&dir, lock)?;
             self.lean_index_bytes = disk.index_bytes();
             *self.shared.disk.write() = Some(disk);
         }
         Ok(())
+    }
+
+    fn lock_folder(&self) -> io::Result<(PathBuf, folder::Lock)> {
+        if self.shared.may_reopen.get().is_some_and(|may_reopen| !may_reopen()) {
+            return Err(io::Error::other("it was deleted"));
+        }
+        let (dir, lock) = disk::lock_first_free(&self.shared.first_dir)?;
+        self.shared.dir.lock().clone_from(&dir);
+        Ok((dir, lock))
+    }
+
+    /// Removes every entry without writing a byte. Gives how many there were, as far as is known.
+    pub fn wipe(&mut self) -> io::Result<u64> {
+        let mut entries = 0;
+        if let Ok(disk) = self.shared.disk() {
+            let _ = disk.index.for_each(|_, _| {
+                entries += 1;
+                Ok(())
+            });
+        }
+        self.abandon(false);
+        self.shared.queue.lock().forget_entries();
+        let (dir, _held) = self.lock_folder()?;
+        disk::remove_entries(&dir).map(|()| entries)
     }
 
     fn abandon(&self, damaged: bool) {
@@ -122,7 +148,7 @@ impl Writer {
     fn mark_used(&mut self, keys: impl IntoIterator<Item = Key>) -> io::Result<()> {
         for (count, key) in keys.into_iter().enumerate() {
             if count % 1024 == 0 {
-                folder::require_space(&self.shared.dir, 0)?;
+                folder::require_space(&self.shared.dir(), 0)?;
             }
             let (disk, key) = (self.shared.disk()?, shorten(&key));
             if let Some(location) = disk.index.get(&key)? {
@@ -156,7 +182,7 @@ impl Writer {
         for (key, change) in changes {
             let location = match &change.entry {
                 Some(entry) if entry.kind == Kind::Local => {
-                    std::fs::create_dir_all(self.shared.dir.join("local"))?;
+                    std::fs::create_dir_all(self.shared.dir().join("local"))?;
                     folder::overwrite(&self.shared.local_path(key), &record::encode(entry))?;
                     None
                 }

@@ -81,19 +81,32 @@ fn a_cache_deleted_while_open_comes_back() {
 }
 
 #[test]
-fn a_locked_store_misses_until_it_is_released() {
+fn each_holder_of_a_cache_has_a_store_that_lasts() {
     let cache = Cache::new();
     let first = cache.open();
-    fill(&first);
+    first.put_private(key(100), b"the first's");
     first.flush().unwrap();
 
-    let second = cache.open();
-    assert_eq!(hits(&second), 0);
-    assert!(second.health().unwrap().contains("another process"));
+    fill(&cache.open());
 
-    drop(first);
-    second.flush().unwrap();
+    let second = cache.open();
     assert_eq!((hits(&second), second.health()), (ENTRIES, None));
+    assert_eq!((hits(&first), second.get_private(&key(100))), (0, None));
+    drop(first);
+    assert!(cache.open().get_private(&key(100)).is_some());
+}
+
+#[test]
+fn a_deleted_store_can_be_left_to_a_successor() {
+    let cache = Cache::new();
+    let store = cache.open();
+    store.flush().unwrap();
+    store.reopen_only_while(|| false);
+
+    fs::remove_dir_all(cache.path().join("stores")).unwrap();
+    fill(&store);
+
+    assert!(store.flush().is_err() && !cache.path().join("stores").exists());
 }
 
 #[test]

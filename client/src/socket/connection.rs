@@ -1,19 +1,25 @@
 use shaderd_builder::Error;
 use shaderd_platform::View;
-use shaderd_platform::socket::{Stream, wait_readable};
+use shaderd_platform::socket::{Stream, Timed, wait_readable};
 use shaderd_protocol::{Context, GREETING, Reply, Request, frame};
-use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::net::Shutdown;
-use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-const SILENCE: Duration = Duration::from_secs(4);
-/// A write of up to this size does not wait for the reader.
-const ALWAYS_BUFFERED: usize = 32 << 10;
+/// A job may take minutes, but meanwhile the daemon gives a sign of life every two seconds.
+const SILENCE: Duration = Duration::from_secs(8);
+/// A daemon that is ending gives none while it finishes its uploads and closes its store.
+const SILENCE_WHILE_ENDING: Duration = Duration::from_secs(15);
+/// For a writer beside a reader, which ends both at its own deadline.
+const UNTIL_SHUT_DOWN: Duration = Duration::from_secs(u32::MAX as u64);
 
 /// Why an exchange broke off.
 pub enum Break {
     Lost(io::Error),
+    /// The daemon has no room, and has done nothing.
+    Busy {
+        is_compiling: bool,
+    },
     Failed(Error),
 }
 
@@ -30,7 +36,7 @@ impl From<Error> for Break {
 }
 
 pub struct Connection {
-    input: BufReader<Stream>,
+    input: BufReader<Timed>,
     /// Goes out with the next message, so that a hit is one write and one read.
     unsent: Vec<u8>,
     has_greeted: bool,
@@ -44,7 +50,8 @@ pub struct Connection {
 
 impl Connection {
     pub(super) fn new(socket: Stream, awaits_end: bool) -> Self {
-        let (input, unsent) = (BufReader::with_capacity(1 << 15, socket), GREETING.to_vec());
+        let (input, unsent) =
+            (BufReader::with_capacity(1 << 15, Timed { socket, patience: SILENCE }), GREETING.to_vec());
         let (has_greeted, max_message, notices, was_answered, is_other_version) = Default::default();
         Self { input, unsent, has_greeted, max_message, awaits_end, notices, was_answered, is_other_version }
     }
@@ -54,15 +61,27 @@ impl Connection {
         frame::encode(&mut self.unsent, &Request::Begin(Box::new(context)));
     }
 
+    pub(super) fn socket(&self) -> &Stream {
+        &self.input.get_ref().socket
+    }
+
+    /// Gives up on the other end without waiting for it.
+    pub(super) fn abandon(mut self) {
+        self.awaits_end = false;
+    }
+
     pub fn send(&mut self, request: &Request) -> Result<(), Break> {
         frame::encode(&mut self.unsent, request);
-        // A daemon that refuses a message hangs up on it, but has said why.
-        if self.unsent.len() > ALWAYS_BUFFERED {
-            self.input.get_ref().set_write_timeout(Some(SILENCE))?;
-        }
+        self.send_unsent()
+    }
+
+    fn send_unsent(&mut self) -> Result<(), Break> {
         self.flush().or_else(|error| match error.kind() {
-            ErrorKind::WouldBlock => Err(io::Error::from(ErrorKind::TimedOut).into()),
-            _ => self.receive().and(Err(error.into())),
+            // A daemon that refuses a message hangs up on it, but has said why.
+            ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => self.receive().and(Err(error.into())),
+            // So many clients wait that the system takes no more of their descriptors.
+            _ if View::is_crowded(&error) => Err(Break::Busy { is_compiling: false }),
+            _ => Err(error.into()),
         })
     }
 
@@ -70,7 +89,7 @@ impl Connection {
         let bytes = std::mem::take(&mut self.unsent);
         match std::mem::replace(&mut self.has_greeted, true) {
             true => self.input.get_mut().write_all(&bytes),
-            false => View::send_own(self.input.get_ref(), &bytes),
+            false => View::send_own(self.input.get_mut(), &bytes),
         }
     }
 
@@ -80,43 +99,41 @@ impl Connection {
         mut requests: impl Iterator<Item = Request> + Send,
         listen: impl FnOnce(&mut Self) -> Result<(), Break>,
     ) -> Result<(), Break> {
-        self.flush()?;
-        let mut socket = self.input.get_ref().try_clone()?;
-        socket.set_write_timeout(None)?;
+        self.send_unsent()?;
+        let mut socket = Timed { socket: self.socket().try_clone()?, patience: UNTIL_SHUT_DOWN };
         std::thread::scope(|threads| {
             threads.spawn(move || requests.try_for_each(|request| frame::write(&mut socket, &request)));
-            listen(self).inspect_err(|_| drop(self.input.get_ref().shutdown(Shutdown::Both)))
+            listen(self).inspect_err(|_| drop(self.socket().shutdown(Shutdown::Both)))
         })
     }
 
-    /// A job may take minutes, so silence is only a fault when the daemon does not answer a second connection either.
-    fn await_input(&mut self) -> io::Result<()> {
-        while self.stays_quiet(SILENCE)? {
-            let address = self.input.get_ref().peer_addr()?;
-            if address.as_pathname().is_some_and(|socket| ping(socket).is_ok_and(|answered| !answered)) {
-                self.awaits_end = false;
-                return Err(ErrorKind::TimedOut.into());
+    /// True if nothing but signs of life arrives for about this long.
+    pub fn stays_quiet(&mut self, time: Duration) -> io::Result<bool> {
+        let mut alive = Vec::new();
+        frame::encode(&mut alive, &Reply::Alive);
+        let deadline = Instant::now() + time;
+        let time_left = || deadline.saturating_duration_since(Instant::now());
+        while !self.input.buffer().is_empty() || wait_readable(self.socket(), time_left())? {
+            if !self.input.fill_buf()?.starts_with(&alive) {
+                return Ok(false);
             }
+            self.input.consume(alive.len());
         }
-        Ok(())
-    }
-
-    /// True if nothing arrives for this long.
-    pub fn stays_quiet(&self, time: Duration) -> io::Result<bool> {
-        Ok(self.input.buffer().is_empty() && !wait_readable(self.input.get_ref(), time)?)
+        Ok(true)
     }
 
     /// Says no more, and returns when the other end has closed.
     pub(super) fn await_end(&mut self) -> io::Result<()> {
-        self.input.get_ref().shutdown(Shutdown::Write)?;
-        while self.await_input().and_then(|()| self.input.read(&mut [0; 4096]))? > 0 {}
-        Ok(())
+        self.socket().shutdown(Shutdown::Write)?;
+        self.input.get_mut().patience = SILENCE_WHILE_ENDING;
+        io::copy(&mut self.input, &mut io::sink()).map(drop)
     }
 
     pub fn receive(&mut self) -> Result<Reply, Break> {
         loop {
-            self.await_input()?;
             match frame::read(&mut self.input, self.max_message)? {
+                Reply::Alive => {}
+                Reply::Busy { is_compiling } => return Err(Break::Busy { is_compiling }),
                 Reply::Notice(notice) => self.notices.push(notice),
                 Reply::Refused(reason) => return Err(Break::Failed(reason.into())),
                 Reply::OtherVersion => {
@@ -130,14 +147,6 @@ impl Connection {
             }
         }
     }
-}
-
-/// False if the daemon lets us connect and then says nothing, as one that is stopped or stuck does.
-fn ping(socket: &Path) -> io::Result<bool> {
-    let mut probe = Connection::new(Stream::connect(socket)?, false);
-    frame::encode(&mut probe.unsent, &Request::Ping);
-    probe.flush()?;
-    wait_readable(probe.input.get_ref(), SILENCE)
 }
 
 impl Drop for Connection {

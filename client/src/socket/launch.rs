@@ -11,10 +11,11 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// For a daemon that holds the lock and does not listen, which one that is ending does briefly.
-const PATIENCE: Duration = Duration::from_secs(8);
+const PATIENCE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(32);
 
 pub fn daemon(paths: &DaemonPaths, settings: &Settings, tries_service: bool) -> io::Result<Stream> {
-    let mut deadline = None;
+    let (mut deadline, mut pause) = (None, Duration::from_millis(1));
     loop {
         let mut sockets = [Some(paths.socket()), tries_service.then(|| paths.service_socket())].into_iter().flatten();
         if let Some(socket) = sockets.find_map(|path| connect(&path).ok()) {
@@ -28,7 +29,8 @@ pub fn daemon(paths: &DaemonPaths, settings: &Settings, tries_service: bool) -> 
         if Instant::now() > *deadline.get_or_insert_with(|| Instant::now() + PATIENCE) {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        std::thread::sleep(Duration::from_millis(1));
+        std::thread::sleep(pause);
+        pause = LONGEST_PAUSE.min(pause * 2);
     }
 }
 

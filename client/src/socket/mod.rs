@@ -5,15 +5,17 @@
 
 mod connection;
 mod launch;
+mod waiting;
 
 pub use connection::{Break, Connection};
 
 use shaderd_builder::{Daemon, Error, Result, Stages};
 use shaderd_config::Settings;
-use shaderd_platform::{DaemonPaths, socket};
+use shaderd_platform::{DaemonPaths, inherited, socket};
 use shaderd_protocol::{Context, Job, JobResult, Message, Reply, Request};
 use std::io;
 use std::path::PathBuf;
+use waiting::Waiting;
 
 /// Connections lost in a row before a one-off child is used, and before giving up.
 const LOSSES_BEFORE_ONE_OFF: u32 = 6;
@@ -69,6 +71,7 @@ impl Client {
         bulk: bool,
         mut talk: impl FnMut(&mut Connection) -> std::result::Result<T, Break>,
     ) -> Result<T> {
+        let mut waiting = Waiting::default();
         loop {
             let mut connection = match self.connection.take() {
                 Some(connection) => connection,
@@ -93,7 +96,13 @@ impl Client {
                     return Ok(value);
                 }
                 Err(Break::Failed(error)) => return Err(error),
-                Err(Break::Lost(error)) => self.count_loss(&error)?,
+                Err(Break::Busy { is_compiling }) => self.avoids_daemon |= !waiting.pause(is_compiling),
+                Err(Break::Lost(error)) => {
+                    if error.kind() == io::ErrorKind::TimedOut {
+                        self.leave_silent(connection);
+                    }
+                    self.count_loss(&error)?;
+                }
             }
         }
     }
@@ -121,16 +130,24 @@ impl Client {
         Ok(Connection::new(socket, true))
     }
 
+    /// A daemon that does not answer would not the next time either, so it must not cost every later call as much.
+    fn leave_silent(&mut self, connection: Connection) {
+        self.paths().depose(connection.socket());
+        connection.abandon();
+        self.avoids_service = true;
+        // Its successor gets one try.
+        self.losses = self.losses.max(LOSSES_BEFORE_ONE_OFF - 2);
+    }
+
     /// Fails once too many connections in a row were lost with nothing gained.
     fn count_loss(&mut self, error: &io::Error) -> Result<()> {
-        // A daemon that does not answer would not the next time either.
-        self.losses =
-            (self.losses + 1).max(if error.kind() == io::ErrorKind::TimedOut { LOSSES_BEFORE_ONE_OFF } else { 0 });
+        self.losses += 1;
         self.daemons_lost += 1;
         if self.losses < MAX_LOSSES {
             return Ok(());
         }
-        Err(format!("the daemon keeps failing ({error}); see {}", self.paths().log().display()).into())
+        let advice = inherited::limits_advice().unwrap_or_else(|| format!("see {}", self.paths().log().display()));
+        Err(format!("the daemon keeps failing ({error}); {advice}").into())
     }
 
     /// Ends the daemon and waits until it has gone. False if none was running.

@@ -97,7 +97,11 @@ impl Scope {
         if let Some(reading) = self.memory.lock().includes.get(path.as_os_str()) {
             return reading.clone();
         }
-        let reading = self.read(path);
+        // As for glslc, a folder that cannot be searched holds nothing, and the search goes on.
+        let reading = match self.read(path) {
+            Err(_) if self.view.is_out_of_reach(&self.working_dir, path) => Ok(None),
+            reading => reading,
+        };
         let mut memory = self.memory.lock();
         let size = path.as_os_str().len() + reading.iter().flatten().map(|content| content.bytes.len()).sum::<usize>();
         if memory.bytes + size > MAX_REMEMBERED_BYTES {

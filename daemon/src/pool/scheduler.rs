@@ -20,6 +20,8 @@ const MEMORY_PER_WORKER: u64 = 512 << 20;
 /// Enough for the stages of a pipeline to compile side by side.
 const READY_WORKERS: usize = 4;
 const MAX_WORKERS: usize = 1024;
+/// Jobs with a short limit of their own may be waiting for the worker.
+const PREPARE_SECONDS: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Priority {
@@ -51,7 +53,7 @@ impl Work for Dialect {
 
     fn run(self: Box<Self>, worker: &mut Worker) -> Option<Delivery> {
         // A worker that fails here is started again by its next job.
-        let _ = worker.ask(&Order::Prepare(*self), Limits::default());
+        let _ = worker.ask(&Order::Prepare(*self), Limits { job_seconds: PREPARE_SECONDS, ..Limits::default() });
         None
     }
 }

@@ -2,10 +2,10 @@
 
 use super::wire::{Order, Report};
 use shaderd_cache::Key;
-use shaderd_platform::process;
-use shaderd_platform::socket::{Stream, wait_readable};
+use shaderd_platform::socket::Timed;
+use shaderd_platform::{inherited, process};
 use shaderd_protocol::{Limits, frame};
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::process::{Child, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -41,21 +41,27 @@ impl Fault {
         matches!(self, Self::Died(Some(status)) if !process::was_killed(*status))
     }
 
-    pub fn help(&self) -> &'static str {
-        match self {
+    pub fn help(&self) -> String {
+        let limits = inherited::limits_advice();
+        let help = match self {
+            Self::Died(_) | Self::NoWorker(_) if let Some(advice) = &limits => advice,
+            Self::Died(_) if !self.is_own_crash() => {
+                "it was killed from outside; see whether the system has run out of memory"
+            }
             Self::Died(_) | Self::Cancelled | Self::OtherLibrary => {
                 "look for very deep nesting; otherwise this is a fault of ours, worth reporting with the shader"
             }
             Self::NoWorker(_) => "see whether the system has run out of processes or memory",
             Self::TimedOut(_) => "look for a macro that expands without end, or raise SHADERD_MAX_JOB_TIME",
             Self::OutOfMemory(_) => "look for a macro that expands without end, or raise SHADERD_MAX_JOB_MEMORY",
-        }
+        };
+        help.to_owned()
     }
 }
 
 struct Process {
     child: Child,
-    socket: BufReader<Stream>,
+    socket: BufReader<Timed>,
     /// The identity of the one library that it may load.
     library: Option<Key>,
 }
@@ -78,10 +84,11 @@ impl Worker {
         if self.process.is_none() {
             let (child, socket) = process::start_worker("--worker").map_err(Fault::NoWorker)?;
             self.pid.store(child.id(), Ordering::Relaxed);
-            self.process = Some(Process { child, socket: BufReader::with_capacity(1 << 16, socket), library: None });
+            let socket = BufReader::with_capacity(1 << 16, Timed { socket, patience: CHECK_INTERVAL });
+            self.process = Some(Process { child, socket, library: None });
         }
         let started = Instant::now();
-        let mut call = Call { worker: self, limits, cancelled, started, checked: started };
+        let mut call = Call { worker: self, limits, cancelled, started, checked: started, overrun: None };
         call.send(order)?;
         Ok(call)
     }
@@ -120,15 +127,17 @@ pub struct Call<'a> {
     cancelled: Arc<AtomicBool>,
     started: Instant,
     checked: Instant,
+    /// Why a read or a write was broken off.
+    overrun: Option<Fault>,
 }
 
 impl Call<'_> {
-    fn socket(&mut self) -> &mut BufReader<Stream> {
+    fn socket(&mut self) -> &mut BufReader<Timed> {
         &mut self.worker.process.as_mut().expect("a call has a process").socket
     }
 
     pub fn send(&mut self, message: &impl serde::Serialize) -> Result<(), Fault> {
-        frame::write(self.socket().get_mut(), message).map_err(|_| Fault::Died(self.worker.end()))
+        frame::write(self, message).map_err(|_| self.fail())
     }
 
     pub fn admit_library(&mut self, identity: Key) -> Result<(), Fault> {
@@ -140,18 +149,29 @@ impl Call<'_> {
     }
 
     pub fn receive(&mut self) -> Result<Report, Fault> {
+        frame::read(self, u64::MAX).map_err(|_| self.fail())
+    }
+
+    fn fail(&mut self) -> Fault {
+        let status = self.worker.end();
+        self.overrun.take().unwrap_or(Fault::Died(status))
+    }
+
+    /// Repeats a read or a write until it gets somewhere, or the job has overrun its limits.
+    fn within_limits(&mut self, mut step: impl FnMut(&mut BufReader<Timed>) -> io::Result<usize>) -> io::Result<usize> {
         loop {
-            if let Some(fault) = self.overrun() {
-                self.worker.end();
-                return Err(fault);
+            self.overrun = self.check_limits();
+            if self.overrun.is_some() {
+                return Err(ErrorKind::TimedOut.into());
             }
-            if wait_readable(self.socket().get_ref(), CHECK_INTERVAL).unwrap_or(false) {
-                return frame::read(self.socket(), u64::MAX).map_err(|_| Fault::Died(self.worker.end()));
+            match step(self.socket()) {
+                Err(error) if error.kind() == ErrorKind::TimedOut => {}
+                result => return result,
             }
         }
     }
 
-    fn overrun(&mut self) -> Option<Fault> {
+    fn check_limits(&mut self) -> Option<Fault> {
         if self.checked.elapsed() < CHECK_INTERVAL {
             return None;
         }
@@ -165,5 +185,21 @@ impl Call<'_> {
         } else {
             (elapsed > CANCEL_GRACE && self.cancelled.load(Ordering::Relaxed)).then_some(Fault::Cancelled)
         }
+    }
+}
+
+impl Read for Call<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.within_limits(|socket| socket.read(buffer))
+    }
+}
+
+impl Write for Call<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.within_limits(|socket| socket.get_mut().write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

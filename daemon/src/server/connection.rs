@@ -1,3 +1,4 @@
+use super::line::Line;
 use shaderd_platform::socket::Stream;
 use shaderd_protocol::{Reply, Request, frame};
 use std::io::{self, BufReader, ErrorKind, Write};
@@ -8,19 +9,25 @@ const FLUSH_BYTES: usize = 32 << 10;
 
 /// Frames in both directions. Replies are held back until the thread is about to wait.
 pub struct Connection<'a> {
+    pub line: &'a Line,
     pub input: BufReader<&'a Stream>,
     output: Vec<u8>,
     pub max_message: u64,
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(socket: &'a Stream) -> Self {
-        Self { input: BufReader::with_capacity(1 << 14, socket), output: Vec::new(), max_message: FIRST_MESSAGE_BYTES }
+    pub fn new(line: &'a Line) -> Self {
+        Self {
+            line,
+            input: BufReader::with_capacity(1 << 14, &line.socket),
+            output: Vec::new(),
+            max_message: FIRST_MESSAGE_BYTES,
+        }
     }
 
     pub fn receive(&mut self) -> io::Result<Request> {
         self.flush()?;
-        frame::read(&mut self.input, self.max_message)
+        self.line.transfer(|| frame::read(&mut self.input, self.max_message))
     }
 
     pub fn send(&mut self, reply: &Reply) -> io::Result<()> {
@@ -29,7 +36,7 @@ impl<'a> Connection<'a> {
     }
 
     pub fn flush(&mut self) -> io::Result<()> {
-        self.input.get_mut().write_all(&self.output)?;
+        self.line.transfer(|| self.input.get_mut().write_all(&self.output))?;
         self.output.clear();
         self.output.shrink_to(4 * FLUSH_BYTES);
         Ok(())

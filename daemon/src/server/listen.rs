@@ -4,7 +4,7 @@ use super::session;
 use super::state::{Server, Start};
 use crate::log;
 use crate::threads::spawn_vital;
-use shaderd_platform::socket::{Listener, Stream};
+use shaderd_platform::socket::{Listener, Stream, connect};
 use shaderd_platform::{DaemonPaths, process};
 use shaderd_protocol::{GREETING, Request, frame};
 use std::fs::File;
@@ -40,7 +40,12 @@ impl Endpoints {
     /// Gives back the lock, to be held until the process ends.
     pub fn serve(self, server: &'static Server) -> std::mem::ManuallyDrop<Option<File>> {
         for listener in self.listeners {
-            Acceptor::add_thread(Box::leak(Box::new(Acceptor { server, listener, waiting: AtomicUsize::new(0) })));
+            Acceptor::add_thread(Box::leak(Box::new(Acceptor {
+                server,
+                listener,
+                waiting: AtomicUsize::new(0),
+                threads: AtomicUsize::new(0),
+            })));
         }
         if let Some(connection) = self.connection {
             spawn_vital("client", move || session::serve(server, connection));
@@ -56,7 +61,7 @@ fn claim(paths: &DaemonPaths, takes_over: bool) -> io::Result<(File, Listener)> 
         if let Some(claimed) = paths.claim()? {
             return Ok(claimed);
         }
-        match Stream::connect(paths.socket()) {
+        match connect(&paths.socket()) {
             Ok(mut other) if takes_over => {
                 let _ = other.write_all(&GREETING).and_then(|()| frame::write(&mut other, &Request::Stop));
             }
@@ -75,14 +80,22 @@ struct Acceptor {
     server: &'static Server,
     listener: Listener,
     waiting: AtomicUsize,
+    /// A few more than there are places, to tell the other clients to wait.
+    threads: AtomicUsize,
 }
 
 impl Acceptor {
     fn add_thread(&'static self) {
+        let limit = self.server.clients.places(self.server.engine.pool.limit()) + SPARE_THREADS;
+        let one_more = |threads| (threads < limit).then_some(threads + 1);
+        if self.threads.fetch_update(Ordering::SeqCst, Ordering::SeqCst, one_more).is_err() {
+            return;
+        }
         self.waiting.fetch_add(1, Ordering::SeqCst);
         if std::thread::Builder::new().name("client".to_owned()).spawn(|| self.accept()).is_err() {
             // The threads that there are come back for the connections that wait.
             self.waiting.fetch_sub(1, Ordering::SeqCst);
+            self.threads.fetch_sub(1, Ordering::SeqCst);
         }
     }
 
@@ -102,6 +115,7 @@ impl Acceptor {
             session::serve(self.server, connection);
             let rejoin = |waiting| (waiting < SPARE_THREADS).then_some(waiting + 1);
             if self.waiting.fetch_update(Ordering::SeqCst, Ordering::SeqCst, rejoin).is_err() {
+                self.threads.fetch_sub(1, Ordering::SeqCst);
                 return;
             }
         }

@@ -3,6 +3,7 @@
 mod clients;
 mod connection;
 mod jobs;
+mod line;
 mod listen;
 mod projects;
 mod requests;
@@ -23,7 +24,7 @@ use projects::Projects;
 use sd_notify::NotifyState;
 use shaderd_config::Settings;
 use shaderd_platform::files::{FileId, file_id};
-use shaderd_platform::process;
+use shaderd_platform::{inherited, process};
 use state::Server;
 use std::io;
 use std::process::ExitCode;
@@ -31,24 +32,36 @@ use std::time::{Duration, Instant};
 
 /// Has systemd start the new program after an upgrade.
 const RESTART_STATUS: u8 = 75;
+/// Clients take four times as much silence for a fault.
 const TICK: Duration = Duration::from_secs(2);
 
 pub fn run(start: Start, identity: &'static str) -> io::Result<ExitCode> {
     if start != Start::Foreground {
         // SAFETY: this process has opened nothing yet.
-        unsafe { process::close_inherited_descriptors() };
+        unsafe { inherited::close_descriptors() };
     }
-    process::reset_resource_limits();
+    if start == Start::OnDemand {
+        // Any other daemon was given these on purpose, or serves only the client that has them.
+        inherited::reset_priorities_and_umask();
+    }
+    inherited::reset_signals();
+    inherited::reset_limits();
     process::allow_huge_pages(false);
     let settings = Settings::load().map_err(io::Error::other)?;
     std::env::set_current_dir("/")?;
     let paths = settings.daemon_paths(identity);
     let endpoints = Endpoints::acquire(start, &paths)?;
 
+    let socket = file_id(&paths.socket()).filter(|_| start != Start::OneOff);
     let await_signal = process::catch_stop_signals()?;
 
     let (stop, stop_requests) = unbounded();
     let engine = Engine::start(&settings, identity);
+    if socket.is_some() {
+        // Once the whole cache has been deleted, its new store belongs to the next daemon.
+        let path = paths.socket();
+        engine.store.reopen_only_while(move || file_id(&path) == socket);
+    }
     let idle_exit = if start == Start::OneOff { Duration::ZERO } else { settings.idle_exit };
     let server: &Server = Box::leak(Box::new(Server {
         engine,
@@ -65,7 +78,6 @@ pub fn run(start: Start, identity: &'static str) -> io::Result<ExitCode> {
         await_signal();
         server.stop("a signal");
     });
-    let socket = file_id(&server.paths.socket()).filter(|_| start != Start::OneOff);
     if !idle_exit.is_zero() {
         server.projects.resume(&server.settings);
     }
@@ -74,6 +86,8 @@ pub fn run(start: Start, identity: &'static str) -> io::Result<ExitCode> {
     if start == Start::Foreground {
         log::info(format_args!("listening on {}", server.paths.socket().display()));
     }
+
+    server.paths.sweep();
 
     let reason = server.wait(&stop_requests, idle_exit, socket);
     let _ = sd_notify::notify(false, &[NotifyState::Stopping]);
@@ -110,12 +124,18 @@ impl Server {
             if self.engine.pool.limit() > 0 && has_watchdog {
                 let _ = sd_notify::notify(false, &[NotifyState::Watchdog]);
             }
+            self.clients.tend();
             if self.start == Start::OnDemand {
                 log::cap_file();
             }
-            let (reason, patience) = if socket.is_some() && socket != file_id(&self.paths.socket()) {
-                ("its socket was removed", Duration::ZERO)
-            } else if self.is_outdated() {
+            if socket.is_some() && socket != file_id(&self.paths.socket()) {
+                // Watches never leave by themselves. They go on with the next daemon.
+                if self.clients.any_awaits_reply() {
+                    continue;
+                }
+                return "its socket was removed";
+            }
+            let (reason, patience) = if self.is_outdated() {
                 ("its program was replaced", Duration::ZERO)
             } else {
                 self.engine.save_counters();

@@ -1,7 +1,8 @@
-//! One connection, on its own thread. A client that stalls holds up nothing but that thread.
+//! One connection, on its own thread. A client that stalls holds up nothing but that thread, until its deadline.
 
 use super::connection::{Connection, out_of_order};
 use super::jobs::Jobs;
+use super::line::{Line, Phase};
 use super::state::{Server, Start};
 use super::{requests, subscriber};
 use crate::engine::{Purpose, Scope};
@@ -14,28 +15,30 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub fn serve(server: &'static Server, socket: Stream) {
-    if let Err(error) = check_peer(&socket) {
-        return log::error(format_args!("refused a connection: {error}"));
-    }
+    let peer = match check_peer(&socket) {
+        Ok(peer) => peer,
+        Err(error) => return log::error(format_args!("refused a connection: {error}")),
+    };
     if server.start == Start::OnDemand && peer_is_less_limited(&socket) {
         // The `ulimit` or groups of whoever started this daemon must not fail other people's builds.
         // This client starts the next.
         server.stop("a client has higher resource limits or more groups");
     }
-    if !server.clients.admit() {
+    let line = Arc::new(Line::new(socket));
+    if !server.clients.admit(&line) {
         return;
     }
-    let _ = catch_unwind(AssertUnwindSafe(|| converse(server, &socket)));
-    if server.clients.leave() {
+    let _ = catch_unwind(AssertUnwindSafe(|| converse(server, &line, peer)));
+    if server.clients.leave(&line) {
         server.stop("its last client left");
         // The client learns that the daemon has gone when the socket closes with the process.
-        std::mem::forget(socket);
+        std::mem::forget(line);
     }
 }
 
-fn converse(server: &'static Server, socket: &Stream) -> io::Result<()> {
-    let (first, view) = View::receive(socket)?;
-    let mut connection = Connection::new(socket);
+fn converse(server: &'static Server, line: &Line, peer: i32) -> io::Result<()> {
+    let (first, view) = View::receive(&line.socket, peer)?;
+    let mut connection = Connection::new(line);
     if first == b'{' {
         return subscriber::serve_json(server, &mut connection, view.into());
     }
@@ -65,6 +68,7 @@ fn turn_away(server: &Server, connection: &mut Connection) -> io::Result<()> {
 }
 
 fn answer_requests(server: &'static Server, connection: &mut Connection, view: Arc<View>) -> io::Result<()> {
+    let mut place = None;
     let mut jobs: Option<Jobs> = None;
     loop {
         if let Some(jobs) = &mut jobs {
@@ -75,6 +79,12 @@ fn answer_requests(server: &'static Server, connection: &mut Connection, view: A
                 return turn_away(server, connection);
             }
             Request::Begin(context) => {
+                let pool = &server.engine.pool;
+                place = place.or_else(|| server.clients.take_place(pool.limit()));
+                if place.is_none() {
+                    return connection.send(&Reply::Busy { is_compiling: pool.active_jobs() > 0 });
+                }
+                connection.line.enter(Phase::Working);
                 connection.max_message = context.settings.limits.message_bytes;
                 jobs = Some(begin(server, *context, view.clone()));
             }
@@ -83,11 +93,6 @@ fn answer_requests(server: &'static Server, connection: &mut Connection, view: A
             Request::Stop => {
                 server.stop("it was asked to");
                 return Ok(());
-            }
-            // Through the pool's lock, so that a daemon that is stuck gives no answer.
-            Request::Ping => {
-                server.engine.pool.active_jobs();
-                connection.send(&Reply::Ok)?;
             }
             other => {
                 let reply =

@@ -1,6 +1,7 @@
 //! A connection that listens to a watch: `shaderctl`'s in frames, or any program's in lines of JSON.
 
 use super::connection::Connection;
+use super::line::Phase;
 use super::state::Server;
 use crate::watch::Watch;
 use crossbeam::channel::bounded;
@@ -31,6 +32,7 @@ pub fn serve_client(
         return connection.send(&Reply::OtherFiles);
     }
     let encode: Encode = |mut output, event| frame::write(&mut output, &Reply::Event(serde_json::to_string(event)?));
+    connection.line.enter(Phase::Watching);
     serve(server, connection, view, spec, encode)
 }
 
@@ -40,7 +42,12 @@ pub fn serve_json(server: &Server, connection: &mut Connection, view: Arc<View>)
     (&mut connection.input).take(MAX_REQUEST_BYTES).read_until(b'\n', &mut line)?;
     let encode: Encode = |output, event| writeln!(output, "{}", serde_json::to_string(event)?);
     match parse(&line, &server.settings) {
-        Ok(spec) => serve(server, connection, view, spec, encode),
+        Ok(spec) => {
+            connection.line.enter(Phase::Subscribed);
+            // It cannot be told to come back later, so it is served even without one.
+            let _place = server.clients.take_place(server.engine.pool.limit());
+            serve(server, connection, view, spec, encode)
+        }
         Err(message) => encode(connection.input.get_mut(), &Event::Refused(Notice { message })),
     }
 }
@@ -79,12 +86,15 @@ fn serve(
             let _ = batches.try_send(batch);
         }
     })?;
-    let (socket, request_snapshot) = (*connection.input.get_ref(), watch.snapshot_requester());
+    let (line, request_snapshot) = (connection.line, watch.snapshot_requester());
+    let socket = &line.socket;
     let forward = move || -> io::Result<()> {
         let mut output = BufWriter::with_capacity(1 << 16, socket);
         for Batch { events, summary } in &waiting {
-            events.iter().chain([&Event::Summary(summary)]).try_for_each(|event| encode(&mut output, event))?;
-            output.flush()?;
+            line.transfer(|| {
+                events.iter().chain([&Event::Summary(summary)]).try_for_each(|event| encode(&mut output, event))?;
+                output.flush()
+            })?;
             if waiting.is_empty() && overflowed.load(SeqCst) {
                 request_snapshot();
             }

@@ -1,8 +1,10 @@
 //! A project, a cache and a daemon of each test's own, driven through the real programs.
 
+mod processes;
 mod shaders;
 mod watching;
 
+pub use processes::*;
 pub use shaders::*;
 pub use watching::*;
 
