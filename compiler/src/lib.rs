@@ -12,6 +12,7 @@ mod pipeline;
 mod tools;
 
 pub use artifacts::{Artifact, Artifacts, Compilation, Outcome};
+pub use front::text::{name_as_bytes, name_as_text};
 pub use front::{Dialect, FrontEnd, decode, front_end};
 pub use host::{Checkpoint, Host, Release, Runner, Tool};
 pub use pipeline::{Request, compile};

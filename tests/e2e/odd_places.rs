@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use std::fs::{self, File, Permissions};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 
 #[test]
@@ -122,5 +123,22 @@ fn includes_are_found_below_and_past_folders_that_cannot_be_searched() {
     ran.ok();
     for output in ["glslc.spv", "compile.spv"] {
         assert_eq!(stored(&sandbox.read(format!("closed/work/{output}"))), 4001);
+    }
+}
+
+#[test]
+fn names_in_includes_need_not_be_utf8() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing_k("#include \"both.glsl\"\n#define K (A + B)"))]);
+    let write = |name: &[u8], text: &str| sandbox.write(std::ffi::OsStr::from_bytes(name), text);
+    // These differ only in a stray byte.
+    sandbox.write("both.glsl", b"// \xff\n#include \"\xe8/in.glsl\"\n#include \"\xe9/in.glsl\"\n");
+    write(b"\xe8/in.glsl", "#include \"k.glsl\"");
+    write(b"\xe9/in.glsl", "#include \"k.glsl\"");
+    write(b"\xe8/k.glsl", "#define A 4000");
+
+    for (value, flags) in [(1, ""), (2, ""), (3, "-g")] {
+        write(b"\xe9/k.glsl", &format!("#define B {value}"));
+
+        assert_eq!(stored(&sandbox.run(&format!("compile a.comp {flags} -o -")).ok().bytes), 4000 + value);
     }
 }

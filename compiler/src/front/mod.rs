@@ -3,6 +3,7 @@
 mod assembly;
 mod binary;
 mod glsl;
+pub mod text;
 mod wgsl;
 
 pub use glsl::Dialect;
@@ -10,7 +11,7 @@ pub use glsl::Dialect;
 use crate::Artifacts;
 use crate::pipeline::{Run, Stop};
 use shaderd_model::{Language, Options};
-use std::borrow::Cow;
+pub use text::decode;
 
 pub trait FrontEnd {
     /// False for a header or library, judged without compiling. True may still turn out to be one.
@@ -34,9 +35,4 @@ pub fn front_end(language: Language) -> Box<dyn FrontEnd> {
         Language::Assembly => Box::new(assembly::Assembly),
         Language::Binary => Box::new(binary::Binary),
     }
-}
-
-/// Source bytes as text. A byte order mark selects UTF-16 and is dropped; bytes that are not UTF-8 are replaced.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
 }

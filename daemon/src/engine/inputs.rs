@@ -6,6 +6,8 @@
 
 use super::scope::{Content, Scope};
 use serde::{Deserialize, Serialize};
+use shaderd_compiler::{name_as_bytes, name_as_text};
+use shaderd_platform::files::os_str;
 use shaderd_protocol::model::{FileId, Language, Lookup, Search};
 use shaderd_protocol::{Hash, Job, Recipe};
 use std::collections::{BTreeSet, HashMap};
@@ -83,7 +85,8 @@ impl Inputs {
     }
 
     fn real_name(&self, id: FileId) -> Option<String> {
-        self.recipe.options.output_names_files().then(|| self.files[id.index()].path.to_string_lossy().into_owned())
+        let path = self.files[id.index()].path.as_os_str();
+        self.recipe.options.output_names_files().then(|| name_as_text(path.as_encoded_bytes()))
     }
 
     /// Whether an earlier compile's look-ups all find the same again. If so, they are now this job's.
@@ -154,9 +157,10 @@ impl Inputs {
     fn candidates(&self, lookup: &Lookup) -> Option<Vec<PathBuf>> {
         let beside = self.files.get(lookup.from.index())?.path.parent().unwrap_or(Path::new(""));
         let include_dirs = self.recipe.include_dirs.iter().map(|folder| &**folder);
-        let within = |folder: &Path| folder.join(&lookup.name);
+        let name = name_as_bytes(&lookup.name);
+        let within = |folder: &Path| folder.join(os_str(&name));
         Some(match &lookup.search {
-            _ if lookup.name.starts_with('/') => vec![lookup.name.clone().into()],
+            _ if lookup.name.starts_with('/') => vec![os_str(&name).into()],
             Search::Quoted => [beside].into_iter().chain(include_dirs).map(within).collect(),
             Search::Angled => include_dirs.map(within).collect(),
             Search::Beside => vec![within(beside)],
