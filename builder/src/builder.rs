@@ -159,7 +159,11 @@ impl Builder {
         }
         self.blocked.remove(&place);
         let mut files = units[place].built(result);
-        files.retain(|Built { output, .. }| {
+        files.retain(|Built { output, target, .. }| {
+            // Only translations are named after entry points, so within one plan no other file is contested.
+            if self.delivery == Delivery::Missing && !target.is_translation() {
+                return true;
+            }
             let writer = *self.writers.entry(output.0.clone().into()).or_insert(place);
             if writer != place {
                 result.diagnostics.push(*collision(folder, &units[writer], &units[place], output).0);
