@@ -1,7 +1,7 @@
 use crate::ninja::{self, Step, made, shell};
 use crate::rig::{FarStore, GLSLANG, GLSLC, Rig, cpu_time, find, timed_success};
 use crate::table::{figure, race};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -23,44 +23,53 @@ pub struct Race {
     remote: Vec<u64>,
 }
 
-#[derive(Deserialize)]
-struct Recorded {
-    tool: String,
-    dir: String,
-    args: Vec<String>,
+#[derive(Deserialize, Serialize)]
+pub struct Recorded {
+    version: u32,
+    pub tool: String,
+    pub dir: String,
+    pub args: Vec<String>,
+}
+
+/// Gives the rig a copy of the recording's folder, as `root`, and its commands, each of which writes `out/N.spv`.
+pub fn copy_recording(file: &Path, rig: &Rig) -> Vec<Recorded> {
+    let (root, copy) = (file.canonicalize().unwrap().parent().unwrap().to_owned(), rig.path("root"));
+    assert!(rig.command("cp").arg("-r").args([&root, &copy]).status().unwrap().success());
+    let expand = |text: &str| {
+        text.split("$$").map(|part| part.replace("${root}", copy.to_str().unwrap())).collect::<Vec<_>>().join("$")
+    };
+    let command = |(number, line): (usize, &str)| {
+        let recorded: Recorded = serde_json::from_str(line).unwrap();
+        let (dir, output) = (expand(&recorded.dir), rig.path(format!("out/{number}.spv")));
+        let mut args: Vec<_> = recorded.args.iter().map(|word| expand(word)).collect();
+        assert!(args.contains(&"-o".to_owned()), "a command with no -o: {line}");
+        for place in 1..args.len() {
+            match &*args[place - 1] {
+                "-o" => args[place] = output.display().to_string(),
+                "-MF" | "--depfile" => args[place] = format!("{}.d", output.display()),
+                _ => {}
+            }
+        }
+        std::fs::create_dir_all(&dir).unwrap();
+        Recorded { dir, args, ..recorded }
+    };
+    std::fs::read_to_string(file).unwrap().lines().enumerate().map(command).collect()
 }
 
 impl Race {
     /// Gives the rig a copy of the root, and a build of it with ours or the real compilers.
     fn prepare(&self, rig: Rig, [glslc, glslang]: [&str; 2]) -> Rig {
-        let (root, copy) = (self.file.canonicalize().unwrap().parent().unwrap().to_owned(), rig.path("root"));
-        assert!(rig.command("cp").arg("-r").args([&root, &copy]).status().unwrap().success());
-        let expand = |text: &str| {
-            text.split("$$").map(|part| part.replace("${root}", copy.to_str().unwrap())).collect::<Vec<_>>().join("$")
-        };
-        let step = |(number, line): (usize, &str)| {
-            let recorded: Recorded = serde_json::from_str(line).unwrap();
-            let (folder, output) = (expand(&recorded.dir), format!("out/{number}.spv"));
-            let mut words: Vec<_> = recorded.args.iter().map(|word| expand(word)).collect();
-            assert!(words.contains(&"-o".to_owned()), "a command with no -o: {line}");
-            for place in 1..words.len() {
-                match &*words[place - 1] {
-                    "-o" => words[place] = rig.path(&output).display().to_string(),
-                    "-MF" | "--depfile" => words[place] = format!("{}.d", rig.path(&output).display()),
-                    _ => {}
-                }
-            }
-            std::fs::create_dir_all(&folder).unwrap();
-            let program = find(if recorded.tool == "glslc" { glslc } else { glslang });
-            let line = shell([program.to_str().unwrap()].into_iter().chain(words.iter().map(String::as_str)));
+        let step = |(number, Recorded { tool, dir, args, .. }): (usize, Recorded)| {
+            let program = find(if tool == "glslc" { glslc } else { glslang });
+            let line = shell([program.to_str().unwrap()].into_iter().chain(args.iter().map(String::as_str)));
             Step {
                 input: "build.ninja".into(),
-                output,
-                command: format!("cd {} && exec {line}", shell([&*folder])),
+                output: format!("out/{number}.spv"),
+                command: format!("cd {} && exec {line}", shell([&*dir])),
                 has_depfile: false,
             }
         };
-        ninja::write(&rig, std::fs::read_to_string(&self.file).unwrap().lines().enumerate().map(step));
+        ninja::write(&rig, copy_recording(&self.file, &rig).into_iter().enumerate().map(step));
         rig
     }
 

@@ -3,6 +3,7 @@
 mod commands;
 mod folder;
 mod ninja;
+mod recorded_save;
 mod rig;
 mod scale;
 mod single;
@@ -35,6 +36,8 @@ enum Race {
     Inspect { module: PathBuf, other: PathBuf },
     /// From a save to its event, against one glslc run
     Watch(scale::Copies),
+    /// From a save to its event in a watched recording, against one run of that shader's real command
+    RecordedSave(recorded_save::Race),
     /// Every verb, both drop-ins and the library, on many copies of a folder's shaders
     Scale(scale::Copies),
     /// A matrix of 1,000 variants and one of 10,000
@@ -55,6 +58,7 @@ fn main() {
         Race::Hit => single::hit(),
         Race::Inspect { module, other } => single::inspect(&module, &other),
         Race::Watch(copies) => watch::run(&copies),
+        Race::RecordedSave(race) => race.run(),
         Race::Scale(copies) => scale::run(&copies),
         Race::Variants => scale::variants(),
         Race::Soak { requests } => scale::soak(requests),

@@ -5,7 +5,6 @@ use crate::daemon::Stages;
 use crate::pipelines;
 use crate::plan::{Delivery, Plan, Unit, collision};
 use serde_json::value::RawValue;
-use shaderd_config::PROJECT_FILE;
 use shaderd_protocol::model::Emit;
 use shaderd_protocol::watch::{Batch, Built, Event, Shader};
 use shaderd_protocol::{Hash, Job, JobResult, Message};
@@ -68,7 +67,7 @@ impl Builder {
 
     /// Takes on a new plan, and gives each unit's place in the one before.
     pub fn adopt(&mut self, plan: Arc<Plan>, events: &mut Vec<Event>) -> Vec<Option<usize>> {
-        events.extend(self.project_error.take().map(|_| Event::Recovered(Shader::new(PROJECT_FILE, ""))));
+        events.extend(self.project_error.take().map(|_| Event::Recovered(self.plan.origin())));
         let before = std::mem::replace(&mut self.plan, plan);
         let mut gone: HashMap<_, _> = before.units.iter().map(Unit::shader).zip(0..).collect();
         let (mut told, mut blocked) = (std::mem::take(&mut self.told), std::mem::take(&mut self.blocked));
@@ -93,7 +92,7 @@ impl Builder {
     /// For a project that cannot be planned. The last plan stays.
     pub fn reject(&mut self, error: Message, is_snapshot: bool, events: &mut Vec<Event>) {
         if is_snapshot || self.project_error.as_ref() != Some(&error) {
-            events.extend(Event::failures(&Shader::new(PROJECT_FILE, ""), std::slice::from_ref(&error)));
+            events.extend(Event::failures(&self.plan.origin(), std::slice::from_ref(&error)));
         }
         self.project_error = Some(error);
     }
@@ -181,7 +180,7 @@ impl Builder {
         mut mismatches: impl FnMut(Stages) -> Result<Vec<Message>, E>,
     ) -> Result<(), E> {
         if batch.summary.snapshot {
-            batch.summary.passed_over += self.plan.ignored;
+            batch.summary.passed_over += self.plan.passed_over.len();
             self.checked.clear();
             self.notices.clear();
         }

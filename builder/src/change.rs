@@ -2,6 +2,7 @@
 
 use crate::daemon::Daemon;
 use crate::error::Result;
+use shaderd_commands::Format;
 use shaderd_protocol::model::{Emit, Language, Options};
 use shaderd_protocol::watch::Built;
 use shaderd_protocol::{Change, Job, Recipe};
@@ -18,9 +19,11 @@ pub(crate) fn since(hash: &str, interface: &str, now: &Built) -> Change {
 /// From a file of which nothing is known. An interface that cannot be told counts as changed.
 pub fn since_file(old: Vec<u8>, now: &Built, daemon: &mut dyn Daemon) -> Result<Change> {
     let hash = blake3::hash(&old).to_hex();
-    let language = match now.target {
-        Emit::Spirv if *hash != now.hash => Language::Binary,
-        Emit::Assembly if *hash != now.hash => Language::Assembly,
+    let (language, old) = match now.target {
+        _ if *hash == now.hash => return Ok(Change::None),
+        Emit::Spirv => (Language::Binary, old),
+        Emit::Assembly => (Language::Assembly, old),
+        Emit::C if let Some(module) = Format::read_back(&old) => (Language::Binary, module.into_owned()),
         _ => return Ok(since(&hash, "", now)),
     };
     let recipe = Recipe { options: Options { validate: false, ..Options::default() }.into(), ..Recipe::default() };

@@ -1,6 +1,6 @@
 //! The guard on an output folder, through which every file there is read, written and removed.
 //!
-//! Invariant: a clone can bring links, a `shaderd.toml` and a manifest. Whatever they say, no path
+//! Invariant: a clone can bring links, a `shaderd.toml`, a recording and a manifest. Whatever they say, no path
 //! leaves the folder or enters a version-control folder, and what a person wrote is not replaced.
 
 use shaderd_config::DEFAULT_OUTPUT;
@@ -21,6 +21,10 @@ pub struct OutputFolder {
     sources: PathBuf,
     /// With `--out`.
     is_users_choice: bool,
+    /// Whether the root is a recording's checkout, in which most files are no outputs.
+    pub is_checkout: bool,
+    /// A folder that the user named, where a recording may write too. Names in it are absolute.
+    granted: Option<PathBuf>,
     /// Folders below the root that are known to be real ones.
     checked: HashSet<PathBuf>,
     /// Those that were cleared of abandoned drafts.
@@ -35,7 +39,7 @@ fn is_plain(path: &Path) -> bool {
 }
 
 /// Where a path leads, or will once its folders are made.
-fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     let path = Path::new(".").join(path);
     let resolve = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
     path.ancestors().find_map(resolve).unwrap_or(path)
@@ -52,7 +56,11 @@ pub fn check_project_choice(output: &Path, project: &Path) -> Result<(), &'stati
 
 impl OutputFolder {
     pub fn new(root: PathBuf, sources: PathBuf, is_users_choice: bool) -> Self {
-        Self { root, sources, is_users_choice, checked: HashSet::new(), swept: HashSet::new() }
+        Self { root, sources, is_users_choice, ..Self::default() }
+    }
+
+    pub fn checkout(root: PathBuf, granted: Option<&Path>) -> Self {
+        Self { is_checkout: true, granted: granted.map(real), ..Self::new(root.clone(), root, true) }
     }
 
     pub fn moved_to(&self, root: PathBuf) -> Self {
@@ -60,8 +68,15 @@ impl OutputFolder {
     }
 
     fn path(&self, name: &Path) -> io::Result<PathBuf> {
-        let reason = "it would lie outside the output folder, or in a version-control folder";
-        is_plain(name)
+        let reason = match self.is_checkout {
+            true => {
+                "it would lie outside the checkout, or in a version-control folder; pass its folder as --out if you trust it"
+            }
+            false => "it would lie outside the output folder, or in a version-control folder",
+        };
+        let below_granted = self.granted.as_ref().and_then(|granted| name.strip_prefix(granted).ok());
+        let below = below_granted.unwrap_or(name);
+        (is_plain(below) && below.file_name().is_some())
             .then(|| self.root.join(name))
             .ok_or_else(|| io::Error::new(io::ErrorKind::InvalidFilename, reason))
     }
@@ -77,6 +92,9 @@ impl OutputFolder {
 
     /// Whether a person's own file could stand here: in a folder that the project chose, or among the sources.
     pub fn is_shared_with_user(&self, name: &Path) -> bool {
+        if self.is_checkout {
+            return true;
+        }
         let (outputs, sources) = (real(&self.root), real(&self.sources));
         let could_be_source = Language::of(name).is_some() && outputs.starts_with(&sources);
         !outputs.ends_with(DEFAULT_OUTPUT)
@@ -113,7 +131,7 @@ impl OutputFolder {
             return Ok(());
         }
         let path = self.root.join(folder);
-        if let Some(parent) = folder.parent() {
+        if let Some(parent) = folder.parent().filter(|_| self.granted.as_deref() != Some(folder)) {
             self.prepare(parent)?;
             match std::fs::create_dir(&path) {
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),

@@ -20,4 +20,4 @@ pub use daemon::{Daemon, Stages};
 pub use error::{Error, Result};
 pub use manifest::MANIFEST_NAME;
 pub use output::Outputs;
-pub use plan::{Delivery, IGNORE_FILES, Plan, Unit, shader_name, single_unit, variant_units};
+pub use plan::{Delivery, IGNORE_FILES, Naming, PassedOver, Plan, Unit, shader_name, single_unit, variant_units};

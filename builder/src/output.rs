@@ -6,10 +6,11 @@ use crate::error::Error;
 use crate::folder::OutputFolder;
 use crate::manifest::{self, Entry, Leftover, MANIFEST_NAME, Manifest, Reflections};
 use crate::plan::Plan;
-use shaderd_config::PROJECT_FILE;
-use shaderd_protocol::model::Emit;
+use shaderd_commands::Format;
+use shaderd_config::{PROJECT_FILE, join};
+use shaderd_protocol::model::{Emit, Language};
 use shaderd_protocol::watch::{Batch, Built, Event, Removed, Shader};
-use shaderd_protocol::{Change, Message};
+use shaderd_protocol::{BuildSpec, Change, Message};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
@@ -22,7 +23,7 @@ type Entries = BTreeMap<OsString, Entry>;
 pub struct Outputs {
     folder: OutputFolder,
     /// `None` where nobody asks how an output changed.
-    inspector: Option<Box<dyn Daemon>>,
+    inspector: Option<Box<dyn Daemon + Send>>,
     /// What this process wrote, or found equal to what it would write. Nothing else is ever removed.
     own: Entries,
     /// The rest of the manifest that was there, read only when needed. It may have come with a clone.
@@ -38,10 +39,17 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    /// `is_users_choice` is whether the folder came from `--out`.
-    pub fn new(plan: &Plan, is_users_choice: bool, inspector: Option<Box<dyn Daemon>>) -> Self {
-        let folder = OutputFolder::new(plan.output_dir.clone(), plan.folder.clone(), is_users_choice);
+    pub fn new(plan: &Plan, spec: &BuildSpec, inspector: Option<Box<dyn Daemon + Send>>) -> Self {
+        if spec.commands.is_some() {
+            return Self { inspector, ..Self::of_recording(spec) };
+        }
+        let folder = OutputFolder::new(plan.output_dir.clone(), plan.folder.clone(), spec.out.is_some());
         Self { folder, inspector, ..Self::default() }
+    }
+
+    /// These belong to the recorded build: they get no manifest, and are never removed.
+    pub fn of_recording(spec: &BuildSpec) -> Self {
+        Self { folder: OutputFolder::checkout(spec.path.0.clone(), spec.out.as_deref()), ..Self::default() }
     }
 
     /// Writes and removes the batch's files. Its events lose their bytes, and say how each file changed.
@@ -50,7 +58,7 @@ impl Outputs {
             let (done, source, variant, name) = match event {
                 Event::Built(built) => (self.place(built), &built.source, &built.variant, &built.output),
                 Event::Removed(Removed { source, variant, output }) => {
-                    let own = self.own.remove(output.as_os_str());
+                    let own = self.own.remove(output.as_os_str()).filter(|_| !self.folder.is_checkout);
                     (own.map_or(Ok(()), |own| self.folder.remove(output, &own.hash)), &*source, &*variant, &*output)
                 }
                 Event::Recovered(shader) => {
@@ -63,7 +71,7 @@ impl Outputs {
                 }
             };
             if let Err(cause) = done {
-                let error = Error::file("write", &self.folder.root.join(&**name))(cause);
+                let error = Error::file("write", &join(&self.folder.root, name))(cause);
                 let shader = Shader::new(&**source, variant);
                 batch.summary.failed += usize::from(self.failing.insert(shader.clone()));
                 *event = Event::failures(&shader, &[Message::error(&**source, error.to_string())]).remove(0);
@@ -74,7 +82,9 @@ impl Outputs {
 
     /// Applies a whole batch of a watch.
     pub fn follow(&mut self, batch: &mut Batch) {
-        if let Some(out) = batch.summary.out.as_ref().filter(|out| out.0 != self.folder.root) {
+        if let Some(out) =
+            batch.summary.out.as_ref().filter(|out| out.0 != self.folder.root && !self.folder.is_checkout)
+        {
             let (folder, inspector) = (self.folder.moved_to(out.0.clone()), self.inspector.take());
             *self = Self { folder, inspector, ..Self::default() };
             // Those files are in the earlier folder, which is left as it is.
@@ -105,7 +115,8 @@ impl Outputs {
 
     fn found(&mut self) -> &mut Entries {
         self.found.get_or_insert_with(|| {
-            let Manifest { outputs, mut reflections, leftovers } = Manifest::load(&self.folder.root);
+            let Manifest { outputs, mut reflections, leftovers } =
+                if self.folder.is_checkout { Manifest::default() } else { Manifest::load(&self.folder.root) };
             self.reflections.append(&mut reflections);
             self.leftovers = leftovers;
             outputs.into_iter().map(|entry| (entry.file.0.clone().into(), entry)).collect()
@@ -118,7 +129,11 @@ impl Outputs {
         let bytes = std::mem::take(&mut built.bytes);
         built.change = if bytes.is_empty() { Change::None } else { self.replace(built, &bytes)? };
         let reflection = std::mem::take(&mut built.reflection_key);
-        if let Some(json) = built.reflection.as_ref().filter(|_| !self.reflections.contains_key(&reflection)) {
+        if let Some(json) = built
+            .reflection
+            .as_ref()
+            .filter(|_| !self.folder.is_checkout && !self.reflections.contains_key(&reflection))
+        {
             self.reflections.insert(reflection.clone(), json.clone());
         }
         let Built { source, variant, target, entry, output: file, hash, interface, .. } = built.clone();
@@ -136,8 +151,10 @@ impl Outputs {
             Err(error) => [NotFound, NotADirectory, InvalidFilename].contains(&error.kind()),
         };
         if !is_free && self.folder.is_shared_with_user(name) {
-            let reason = "shaderd did not write the file that is there; move it away, or choose another output folder";
-            return Err(io::Error::other(reason));
+            return Err(io::Error::other(match self.folder.is_checkout {
+                true => "no shader compiler wrote the file that is there; move it away",
+                false => "shaderd did not write the file that is there; move it away, or choose another output folder",
+            }));
         }
         self.folder.write(name, bytes, old.is_ok())?;
         self.written += 1;
@@ -161,6 +178,12 @@ impl Outputs {
     fn is_ours(&mut self, old: &[u8], built: &Built) -> bool {
         let says = |sign: &str| String::from_utf8_lossy(old).contains(sign);
         let is_marked = match built.target {
+            Emit::Spirv | Emit::C if self.folder.is_checkout => {
+                Format::read_back(old).is_some() || old.starts_with(format!("/* {}", Emit::SIGNATURE).as_bytes())
+            }
+            Emit::Assembly if self.folder.is_checkout => {
+                old.starts_with(b"; SPIR-V\n; Version: ") && says("\n; Generator: ")
+            }
             Emit::Spirv => old.starts_with(&0x0723_0203_u32.to_ne_bytes()) || self.listed(&built.output).is_some(),
             Emit::Assembly => {
                 let hash = blake3::hash(old).to_hex();
@@ -171,11 +194,16 @@ impl Outputs {
             Emit::Reflection => says("\"interface_hash\""),
             _ => says(Emit::SIGNATURE),
         };
-        // A crash can leave a file empty.
-        is_marked || old.iter().all(|&byte| byte == 0)
+        // A crash can leave a file empty. So can a person, and a recording can name any file.
+        let is_named_like_output =
+            !self.folder.is_checkout || Language::of(&built.output).is_some_and(Language::is_module);
+        is_marked || is_named_like_output && old.iter().all(|&byte| byte == 0)
     }
 
     pub(crate) fn is_manifest_current(&self) -> bool {
+        if self.folder.is_checkout {
+            return true;
+        }
         let text = self.folder.read(MANIFEST_NAME.as_ref()).ok().filter(|_| self.failing.is_empty());
         let leftovers = text.and_then(|text| manifest::leftovers_beside(&text, self.own.values()));
         leftovers.is_some_and(|leftovers| leftovers.iter().all(|left| !self.own.contains_key(left.file.as_os_str())))
@@ -198,6 +226,9 @@ impl Outputs {
 
     /// Leaves alone a file that is up to date, and makes no folder for an empty one.
     pub fn save_manifest(&mut self) {
+        if self.folder.is_checkout {
+            return;
+        }
         let mut found = std::mem::take(self.found());
         let Self { own, leftovers, failing, folder, .. } = self;
         // Hashing them once is enough, and keeps a watch's saves quick.

@@ -1,13 +1,10 @@
 //! The files that the user names, which the client reads and writes itself, with the caller's umask and descriptors.
 
+pub use shaderd_commands::is_standard_stream;
 use shaderd_platform::Draft;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
-
-pub fn is_standard_stream(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
 
 pub fn open_named(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })

@@ -116,7 +116,7 @@ fn validate_and_optimize(
         }
         false => Ok(()),
     };
-    let optimized = toolbox.optimize(words, reader, *optimizer, check).map_err(|reason| {
+    let optimized = toolbox.optimize(words, reader, optimizer.clone(), check).map_err(|reason| {
         in_glslc_words(Diagnostic::error(reason)).with_help("build this shader without optimising")
     })?;
     caveats.unoptimized = optimized.is_none();

@@ -1,8 +1,9 @@
 //! Compile options as one table of `shaderd.toml`, or the flags, give them. Later layers win.
 
+use crate::Template;
 use serde::{Deserialize, Deserializer, de::Error};
-use shaderd_protocol::model::{DebugInfo, Emit, Options};
-use shaderd_protocol::{Flags, Recipe};
+use shaderd_protocol::model::{Emit, Options, PreambleLine, TargetEnv};
+use shaderd_protocol::{Flags, Recipe, Warnings};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -49,13 +50,27 @@ macro_rules! table_with_layer {
             defines: std::collections::BTreeMap<String, $crate::layer::Scalar>,
             #[serde(deserialize_with = "crate::layer::by_name")]
             optimize: Option<shaderd_protocol::model::Optimize>,
-            debug: Option<bool>,
+            passes: Option<Vec<shaderd_protocol::model::Pass>>,
+            #[serde(deserialize_with = "shaderd_protocol::debug_level")]
+            debug: Option<shaderd_protocol::model::DebugInfo>,
             #[serde(deserialize_with = "crate::layer::by_name")]
             stage: Option<shaderd_protocol::model::Stage>,
             entry: Option<String>,
             overrides: std::collections::BTreeMap<String, $crate::layer::Scalar>,
             #[serde(deserialize_with = "crate::layer::by_name")]
             target_env: Option<shaderd_protocol::model::TargetEnv>,
+            #[serde(deserialize_with = "crate::layer::by_name")]
+            target_spv: Option<shaderd_protocol::model::SpirvVersion>,
+            #[serde(deserialize_with = "crate::layer::by_name")]
+            std: Option<shaderd_protocol::model::GlslVersion>,
+            preamble: Option<String>,
+            auto_locations: Option<bool>,
+            auto_bindings: Option<bool>,
+            #[serde(deserialize_with = "crate::layer::by_name")]
+            toolchain: Option<shaderd_protocol::model::Toolchain>,
+            warnings_as_errors: Option<bool>,
+            #[serde(deserialize_with = "crate::layer::by_name")]
+            output_name: Option<$crate::Template>,
             #[serde(deserialize_with = "crate::layer::emit")]
             emit: Option<Vec<shaderd_protocol::model::Emit>>,
             validate: Option<bool>,
@@ -150,11 +165,21 @@ impl From<&Flags> for Layer {
             prelude: Vec::new(),
             defines: scalars(&flags.defines),
             optimize: flags.optimize,
+            passes: flags.passes.clone(),
             debug: flags.debug,
             stage: flags.stage,
             entry: flags.entry.clone(),
             overrides: scalars(&flags.overrides),
             target_env: flags.target_env,
+            target_spv: flags.target_spv,
+            std: flags.std,
+            preamble: flags.preamble.clone(),
+            auto_locations: flags.auto_locations,
+            auto_bindings: flags.auto_bindings,
+            toolchain: flags.toolchain,
+            warnings_as_errors: flags.warnings_as_errors,
+            // This and the translation can be malformed, so `Stack::with_flags` reads them.
+            output_name: None,
             emit: (!flags.emit.is_empty()).then(|| flags.emit.clone()),
             validate: flags.validate,
             translation: None,
@@ -168,17 +193,34 @@ pub struct Stack {
     pub recipe: Recipe,
     /// The files to write.
     pub emit: Vec<Emit>,
+    pub output_name: Option<Template>,
+    /// Where no layer says, these follow the target.
+    auto_locations: Option<bool>,
+    auto_bindings: Option<bool>,
+}
+
+impl From<Recipe> for Stack {
+    /// For a recipe that is settled already.
+    fn from(recipe: Recipe) -> Self {
+        let (auto_locations, auto_bindings) =
+            (recipe.options.glsl.auto_locations.into(), recipe.options.glsl.auto_bind.into());
+        Self { recipe, emit: vec![Emit::Spirv], output_name: None, auto_locations, auto_bindings }
+    }
 }
 
 impl Stack {
     pub fn new(validate: bool) -> Self {
         let options = Arc::new(Options { validate, ..Options::default() });
-        Self { recipe: Recipe { options, ..Recipe::default() }, emit: vec![Emit::Spirv] }
+        Self { auto_locations: None, auto_bindings: None, ..Recipe { options, ..Recipe::default() }.into() }
     }
 
     pub fn with(mut self, layer: &Layer) -> Self {
         // A stronger layer's folders are searched first.
         self.recipe.include_dirs.splice(..0, layer.include.iter().map(Into::into));
+        if let Some(as_errors) = layer.warnings_as_errors {
+            self.recipe.warnings = if as_errors { Warnings::AsErrors } else { Warnings::Shown };
+        }
+        self.output_name = layer.output_name.clone().or(self.output_name);
         let options = Arc::make_mut(&mut self.recipe.options);
         for (name, value) in &layer.defines {
             match value.as_define() {
@@ -189,10 +231,20 @@ impl Stack {
         options.prelude.extend_from_slice(&layer.prelude);
         options.overrides.extend(layer.overrides.iter().map(|(name, value)| (name.clone(), value.to_string())));
         options.optimize = layer.optimize.unwrap_or(options.optimize);
-        options.debug = layer.debug.map_or(options.debug, |on| if on { DebugInfo::Lines } else { DebugInfo::None });
+        options.debug = layer.debug.unwrap_or(options.debug);
+        options.passes = layer.passes.clone().unwrap_or(std::mem::take(&mut options.passes));
         options.stage = layer.stage.or(options.stage);
         options.entry = layer.entry.clone().or(options.entry.take());
         options.target_env = layer.target_env.or(options.target_env);
+        options.spirv_version = layer.target_spv.map(|version| version.0).or(options.spirv_version);
+        let (glsl, is_opengl) = (&mut options.glsl, options.target_env == Some(TargetEnv::OpenGl));
+        glsl.forced_version = layer.std.or(glsl.forced_version);
+        glsl.toolchain = layer.toolchain.unwrap_or(glsl.toolchain);
+        glsl.preamble.extend(layer.preamble.clone().map(PreambleLine::Text));
+        self.auto_locations = layer.auto_locations.or(self.auto_locations);
+        self.auto_bindings = layer.auto_bindings.or(self.auto_bindings);
+        glsl.auto_locations = self.auto_locations.unwrap_or(is_opengl);
+        glsl.auto_bind = self.auto_bindings.unwrap_or(is_opengl);
         options.validate = layer.validate.unwrap_or(options.validate);
         if let Some(translation) = &layer.translation {
             options.translation = translation.clone();
@@ -212,6 +264,7 @@ impl Stack {
 
     pub fn with_flags(self, flags: &Flags) -> Result<Self, String> {
         let mut stack = self.with(&flags.into());
+        stack.output_name = flags.output_name.as_deref().map(str::parse).transpose()?.or(stack.output_name);
         for (name, value) in &flags.translation {
             Arc::make_mut(&mut stack.recipe.options).translation.set(name, value)?;
         }

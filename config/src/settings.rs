@@ -6,14 +6,14 @@ use crate::document::{Document, Error};
 use crate::layer::Scalar;
 use serde::Deserialize;
 use shaderd_platform::{DaemonPaths, fallback_cache_dir};
-use shaderd_protocol::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings, VERSION};
+use shaderd_protocol::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings, VERSION, WirePath};
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use toml::Spanned;
 
-const KEYS: [&str; 17] = [
+const KEYS: [&str; 18] = [
     "cache-dir",
     "cache-size",
     "jobs",
@@ -31,6 +31,7 @@ const KEYS: [&str; 17] = [
     "max-message-size",
     "max-entry-size",
     "record",
+    "base-dir",
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -70,6 +71,7 @@ impl Settings {
             search_path: env::var_os("PATH").unwrap_or_default().into(),
             cargo_home: cargo_home.map(Into::into),
             tools: source.tools()?,
+            base_dirs: source.base_dirs(),
             remote: source.remote()?,
             skips_validation: validate == Some(false) && validate_by_environment.is_none(),
             workers: source.get("jobs", count)?,
@@ -160,6 +162,11 @@ impl Source {
             Some(below_home) => Some(dirs::home_dir()?.join(below_home)),
             None => Some(self.document.path.with_file_name(text)),
         }
+    }
+
+    fn base_dirs(&self) -> Vec<WirePath> {
+        let spellings = |base: PathBuf| [std::path::absolute(&base), base.canonicalize()];
+        self.path("base-dir").into_iter().flat_map(spellings).flatten().map(Into::into).collect()
     }
 
     fn tools(&self) -> Result<ToolSettings, Error> {

@@ -94,7 +94,11 @@ fn variant(chosen: &[(Axis, &Scalar)]) -> Variant {
             _ => Some(format!("{}-{value}", axis.name())),
         });
     }
-    Variant { name: parts.join(".").replace(|c| !is_name_character(c), "_"), is_named: false, layer }
+    Variant { name: as_name(&parts.join(".")), is_named: false, layer }
+}
+
+pub(crate) fn as_name(text: &str) -> String {
+    text.replace(|c| !is_name_character(c), "_")
 }
 
 fn is_name_character(c: char) -> bool {

@@ -7,8 +7,9 @@
 #       [OUTPUT_DIRECTORY <folder>]     default: <name> in the current binary folder
 #       [INCLUDE_DIRECTORIES <folder>...]
 #       [DEFINES <NAME[=VALUE]>...]
-#       [FLAGS <flag>...])              for `shaderctl compile`, such as --variant; may hold generator expressions
+#       [FLAGS <flag>...])              for `shaderctl compile`, may hold generator expressions
 #
+# Each variant that shaderd.toml declares is built, unless --variant or a define picks one.
 # <name> becomes an interface library. A target that links it is built after the shaders, and with
 # EMBED finds their headers. Its property SHADERD_OUTPUTS lists the files.
 
@@ -16,6 +17,60 @@ include_guard(GLOBAL)
 cmake_policy(VERSION 3.21)
 
 find_program(SHADERCTL_EXECUTABLE shaderctl DOC "shaderd's command-line client" REQUIRED)
+
+# Sets <result> to a list of JSON objects, one for each variant. It is empty where the flags pick one variant, or
+# where shaderctl refuses, which the build then reports.
+function(_shaderd_variants result source relative flags)
+    set(${result} "" PARENT_SCOPE)
+    if(flags MATCHES "--variant")
+        return()
+    endif()
+    string(GENEX_STRIP "${flags}" flags)
+    execute_process(COMMAND "${SHADERCTL_EXECUTABLE}" variants "${source}" --json --as "${relative}" ${flags}
+        WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" RESULT_VARIABLE status OUTPUT_VARIABLE lines ERROR_QUIET)
+    if(status EQUAL 0)
+        string(STRIP "${lines}" lines)
+        string(REPLACE "\n" ";" lines "${lines}")
+        set(${result} "${lines}" PARENT_SCOPE)
+    endif()
+endfunction()
+
+# An edit to the nearest shaderd.toml can change the list of outputs.
+function(_shaderd_follow_project_file path)
+    cmake_path(GET path PARENT_PATH folder)
+    if(EXISTS "${folder}/shaderd.toml")
+        set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${folder}/shaderd.toml")
+    elseif(NOT folder STREQUAL path)
+        _shaderd_follow_project_file("${folder}")
+    endif()
+endfunction()
+
+# Adds the command for <file> below <folder>, and appends its path to the caller's `outputs`.
+function(_shaderd_compile source folder file flags)
+    cmake_path(APPEND folder "${file}" OUTPUT_VARIABLE output)
+    cmake_path(REMOVE_EXTENSION file LAST_ONLY OUTPUT_VARIABLE stem)
+    # The output's own name may leave no room for another extension.
+    string(SHA1 hash "${file}")
+    cmake_path(REPLACE_FILENAME output "${hash}.d" OUTPUT_VARIABLE depfile)
+    # Ninja makes the folder itself, and starting CMake takes longer than a cache hit.
+    set(make_folder "")
+    if(NOT CMAKE_GENERATOR MATCHES "Ninja")
+        cmake_path(GET output PARENT_PATH parent)
+        set(make_folder COMMAND "${CMAKE_COMMAND}" -E make_directory "${parent}")
+    endif()
+    add_custom_command(
+        OUTPUT "${output}"
+        ${make_folder}
+        COMMAND "${SHADERCTL_EXECUTABLE}" compile "${source}" -o "${output}" --depfile "${depfile}"
+                --embed-as "${stem}" "${flags}"
+        DEPENDS "${source}" "${SHADERCTL_EXECUTABLE}"
+        DEPFILE "${depfile}"
+        COMMENT "Compiling shader ${stem}"
+        COMMAND_EXPAND_LISTS
+        VERBATIM)
+    list(APPEND outputs "${output}")
+    set(outputs "${outputs}" PARENT_SCOPE)
+endfunction()
 
 function(shaderd_add_shaders name)
     cmake_parse_arguments(PARSE_ARGV 1 arg
@@ -57,6 +112,7 @@ function(shaderd_add_shaders name)
     foreach(definition IN LISTS arg_DEFINES)
         list(APPEND flags "-D${definition}")
     endforeach()
+    list(APPEND flags ${arg_FLAGS})
 
     set(outputs "")
     foreach(source IN LISTS arg_SOURCES)
@@ -65,25 +121,20 @@ function(shaderd_add_shaders name)
         if(relative MATCHES "^\\.\\./")
             message(FATAL_ERROR "shaderd_add_shaders(${name}): ${source} is not below ${base}; set BASE_DIRECTORY")
         endif()
-        cmake_path(APPEND arg_OUTPUT_DIRECTORY "${relative}.${extension}" OUTPUT_VARIABLE output)
-
-        # Ninja makes the folder itself, and starting CMake takes longer than a cache hit.
-        set(make_folder "")
-        if(NOT CMAKE_GENERATOR MATCHES "Ninja")
-            cmake_path(GET output PARENT_PATH folder)
-            set(make_folder COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}")
+        _shaderd_variants(variants "${source}" "${relative}" "${flags}")
+        if(NOT variants)
+            _shaderd_compile("${source}" "${arg_OUTPUT_DIRECTORY}" "${relative}.${extension}" "${flags}")
         endif()
-        add_custom_command(
-            OUTPUT "${output}"
-            ${make_folder}
-            COMMAND "${SHADERCTL_EXECUTABLE}" compile "${source}" -o "${output}" --depfile "${output}.d"
-                    --embed-as "${relative}" "${flags}" "${arg_FLAGS}"
-            DEPENDS "${source}" "${SHADERCTL_EXECUTABLE}"
-            DEPFILE "${output}.d"
-            COMMENT "Compiling shader ${relative}"
-            COMMAND_EXPAND_LISTS
-            VERBATIM)
-        list(APPEND outputs "${output}")
+        foreach(json IN LISTS variants)
+            string(JSON variant GET "${json}" variant)
+            string(JSON file GET "${json}" outputs 0)
+            set(own_flags "${flags}")
+            if(NOT variant STREQUAL "")
+                list(APPEND own_flags "--variant=${variant}")
+            endif()
+            _shaderd_compile("${source}" "${arg_OUTPUT_DIRECTORY}" "${file}" "${own_flags}")
+        endforeach()
+        _shaderd_follow_project_file("${source}")
     endforeach()
 
     add_library(${name} INTERFACE ${outputs})

@@ -3,7 +3,8 @@
 use crate::{ByteBuf, Hash, WirePath};
 use serde::{Deserialize, Serialize};
 use shaderd_model::{Cause, Caveats, Emit, Language, Options, Severity};
-use std::{borrow::Cow, collections::BTreeMap, path::Path, sync::Arc};
+use std::path::{Path, PathBuf};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 /// How to compile a source. Many jobs share one.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,19 +20,32 @@ pub struct Recipe {
     /// The project and the user's include folders, outside which messages quote only shaders and headers.
     /// Empty for a drop-in, which quotes what the real compiler would.
     pub quotable: Vec<WirePath>,
+    pub warnings: Warnings,
+}
+
+/// Of several flags, the later variant wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Warnings {
+    #[default]
+    Shown,
+    AsErrors,
+    Hidden,
 }
 
 impl Recipe {
     /// Where to read a path that a job spells.
-    pub fn locate<'a>(&self, mut path: &'a Path) -> Cow<'a, Path> {
-        let Some(mut folder) = self.folder.as_deref() else { return path.into() };
-        // The system cannot step out of a folder that is not there.
-        path = path.strip_prefix(".").unwrap_or(path);
-        while let (Ok(rest), Some(parent)) = (path.strip_prefix(".."), folder.parent()) {
-            (path, folder) = (rest, parent);
-        }
-        folder.join(path).into()
+    pub fn locate<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
+        self.folder.as_deref().map_or(path.into(), |folder| step_from(folder, path).into())
     }
+}
+
+/// Joins, and takes the path's leading `..` off the folder. The system cannot step out of a folder that is not there.
+pub fn step_from(mut folder: &Path, mut path: &Path) -> PathBuf {
+    path = path.strip_prefix(".").unwrap_or(path);
+    while let (Ok(rest), Some(parent)) = (path.strip_prefix(".."), folder.parent()) {
+        (path, folder) = (rest, parent);
+    }
+    folder.join(path)
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -13,13 +13,13 @@ mod spec;
 pub mod watch;
 
 pub use blake3::Hash;
-pub use job::{Job, JobResult, Message, Outcome, Output, Recipe, Tier};
+pub use job::{Job, JobResult, Message, Outcome, Output, Recipe, Tier, Warnings, step_from};
 pub use messages::*;
 pub use path::WirePath;
 pub use serde_bytes::ByteBuf;
 pub use settings::{Limits, Pin, RemoteSettings, RequestSettings, ToolSettings};
 pub use shaderd_model::{self as model, Change, Diff};
-pub use spec::{BuildSpec, Flags};
+pub use spec::{BuildSpec, Flags, debug_level};
 
 /// Raised with any change to the framed messages. It is part of the socket's name.
 pub const VERSION: u8 = 2;

@@ -11,6 +11,8 @@ pub struct RequestSettings {
     /// Where Cargo keeps the crates that it downloads, which WESL may import from.
     pub cargo_home: Option<WirePath>,
     pub tools: ToolSettings,
+    /// `SHADERD_BASE_DIR`, as it is spelled and without its links.
+    pub base_dirs: Vec<WirePath>,
     pub remote: Option<RemoteSettings>,
     /// `validate = false` in the settings file, which a project outranks.
     pub skips_validation: bool,

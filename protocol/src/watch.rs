@@ -20,6 +20,8 @@ pub struct Subscription {
     pub working_dir: Option<WirePath>,
     /// Where the subscriber writes outputs, which the watch must not take for sources.
     pub out: Option<WirePath>,
+    /// A recording to build in place of the folder, which is then its checkout.
+    pub commands: Option<WirePath>,
     #[serde(default)]
     pub flags: Flags,
     #[serde(default)]

@@ -75,7 +75,7 @@ fn cmake() {
 
 #[test]
 #[ignore = "needs cmake and ninja"]
-fn the_cmake_module_builds_no_shader_as_none_of_its_variants() {
+fn the_cmake_module_builds_each_variant_or_the_one_that_is_picked() {
     let sandbox = examples();
     sandbox.write("a.comp", storing_k("#ifndef K\n#define K 4000\n#endif"));
     sandbox.write("shaderd.toml", "[[group]]\nsources = ['a.comp']\nmatrix.defines.K = [4001, 4002]");
@@ -86,7 +86,15 @@ fn the_cmake_module_builds_no_shader_as_none_of_its_variants() {
         command(&sandbox, "cmake", &["--build", "build"]).ran()
     };
 
-    assert_ne!(build("").says(&["--variant", "'K-4001', 'K-4002'"]).code, 0);
+    build("").ok();
+    assert_eq!([4001, 4002].map(|k| stored(&sandbox.read(format!("build/out/a.comp.K-{k}.spv")))), [4001, 4002]);
+    assert!(!sandbox.exists("build/out/a.comp.spv"));
+    build("EMBED").ok();
+    assert!(sandbox.text("build/out/a.comp.K-4002.h").contains(" a_comp_K_4002_spv[]"));
+
+    sandbox.edit("shaderd.toml", "[[group]]\nsources = ['a.comp']\nmatrix.defines.K = [4001, 4002, 4003]");
+    command(&sandbox, "cmake", &["--build", "build"]).ran().ok();
+    assert!(sandbox.exists("build/out/a.comp.K-4003.h"));
     for (arguments, value) in [("FLAGS --variant K-4001", 4001), ("DEFINES K=4002", 4002)] {
         build(arguments).ok();
         assert_eq!(stored(&sandbox.read("build/out/a.comp.spv")), value);

@@ -11,7 +11,9 @@ mod integrations;
 mod messages;
 mod outputs;
 mod peers;
+mod recorded_builds;
 mod recording;
+mod same_options;
 #[allow(dead_code, unused_imports, reason = "shared with the other test program")]
 #[path = "../e2e/support/mod.rs"]
 mod support;

@@ -1,5 +1,6 @@
 //! The plan for a folder or a recording.
 
+use super::naming::Naming;
 use super::pipeline::{Pipeline, pipelines};
 use super::unit::{Unit, shader_name};
 use super::walk::{Listing, walk};
@@ -9,6 +10,7 @@ use shaderd_platform::files::read_regular;
 use shaderd_protocol::model::{Emit, Language};
 use shaderd_protocol::watch::{Built, Event, Failed, Removed, Shader};
 use shaderd_protocol::{BuildSpec, Job, WirePath};
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -19,8 +21,9 @@ pub struct Plan {
     pub output_dir: PathBuf,
     pub units: Vec<Unit>,
     pub pipelines: Vec<Pipeline>,
-    /// Files and folders left out by ignore files or by `shaderd.toml`.
-    pub ignored: usize,
+    /// Where the units come from, if not from the folder. It is relative to `folder`, which is its checkout.
+    pub recording: Option<PathBuf>,
+    pub passed_over: Vec<PassedOver>,
     /// The folders and links whose changes can change this plan, relative to `folder`.
     pub folders: Vec<PathBuf>,
     pub links: Vec<PathBuf>,
@@ -28,6 +31,19 @@ pub struct Plan {
     pub takes_any_name: bool,
     /// What looks like a mistake, but may not be one.
     pub notices: Vec<String>,
+}
+
+/// A file that looks like a shader, or a whole folder, for which there is no unit.
+pub struct PassedOver {
+    /// Relative to the planned folder.
+    pub path: PathBuf,
+    pub reason: Cow<'static, str>,
+}
+
+impl PassedOver {
+    pub(super) fn new(path: PathBuf, reason: impl Into<Cow<'static, str>>) -> Self {
+        Self { path, reason: reason.into() }
+    }
 }
 
 /// The outputs whose bytes a builder's listener gets.
@@ -40,8 +56,17 @@ pub enum Delivery {
 }
 
 impl Plan {
+    pub fn new(spec: &BuildSpec) -> Result<Self, Error> {
+        spec.commands.as_ref().map_or_else(|| Self::for_folder(spec), |file| Self::for_outputs_of(file, spec))
+    }
+
+    /// For filling the cache, which writes no outputs.
+    pub fn to_warm(spec: &BuildSpec) -> Result<Self, Error> {
+        spec.commands.as_ref().map_or_else(|| Self::for_folder(spec), |file| Self::for_jobs_of(file, spec))
+    }
+
     /// Every shader below the folder.
-    pub fn for_folder(spec: &BuildSpec) -> Result<Self, Error> {
+    fn for_folder(spec: &BuildSpec) -> Result<Self, Error> {
         let (base, folder) = (&*spec.working_dir, &*spec.path);
         let real = base.join(folder).canonicalize().ok().filter(|real| real.is_dir()).ok_or_else(|| {
             let reason = if base.join(folder).exists() { "this is not a folder" } else { "there is no such folder" };
@@ -51,10 +76,11 @@ impl Plan {
         let output_dir = output_dir(spec, &project)?;
         let real_output = base.join(&output_dir).canonicalize().ok();
 
-        let Listing { mut files, folders, links, mut ignored, inner_projects } =
+        let Listing { mut files, folders, links, mut passed_over, inner_projects } =
             walk(&real, real_output.as_deref(), &project)?;
         let mut notices = project.unmatched_patterns(&files);
-        ignored += files.extract_if(.., |path| !project.lists(path)).count();
+        let unlisted = files.extract_if(.., |path| !project.lists(path));
+        passed_over.extend(unlisted.map(|path| PassedOver::new(path, "`sources` in shaderd.toml does not list it")));
         let overruled = inner_projects.iter().filter(|inner| files.iter().any(|file| file.starts_with(inner)));
         notices.extend(overruled.map(|inner| {
             let file = join(folder, &inner.join(PROJECT_FILE));
@@ -62,24 +88,38 @@ impl Plan {
         }));
 
         let mut units = expand(&project, files, spec)?;
-        check_outputs(&units, folder, real_output.is_some_and(|output| output == real))?;
+        let needs_opengl = |unit: &mut Unit| {
+            unit.language == Language::Glsl(None)
+                && Language::of(&unit.source).is_none()
+                && !project.gives_stage(&unit.source)
+        };
+        let mut for_opengl: Vec<_> = units.extract_if(.., needs_opengl).map(|unit| unit.source).collect();
+        for_opengl.dedup();
+        let reason = "a name like this is a stage only with --target-env=opengl, or in a group that has a `stage`";
+        passed_over.extend(for_opengl.into_iter().map(|path| PassedOver::new(path, reason)));
+        if real_output.is_some_and(|output| output == real) {
+            check_beside_sources(&units, folder)?;
+        }
+        check_outputs(&units, folder)?;
         let (pipelines, takes_any_name) = (pipelines(&project, &mut units)?, project.gives_any_stage());
         let folder = folder.to_owned();
-        Ok(Self { folder, output_dir, units, pipelines, ignored, folders, links, takes_any_name, notices })
+        Ok(Self {
+            folder,
+            output_dir,
+            units,
+            pipelines,
+            recording: None,
+            passed_over,
+            folders,
+            links,
+            takes_any_name,
+            notices,
+        })
     }
 
-    /// The jobs of a recording.
-    pub fn for_jobs(jobs: Vec<Job>) -> Self {
-        let unit = |job: Job| Unit {
-            source: job.source.0,
-            variant: Default::default(),
-            language: job.language,
-            recipe: job.recipe,
-            emit: job.want.into(),
-            may_be_library: job.skip_libraries,
-            is_in_pipeline: false,
-        };
-        Self { folder: ".".into(), units: jobs.into_iter().map(unit).collect(), ..Self::default() }
+    /// What an error in planning is reported for.
+    pub(crate) fn origin(&self) -> Shader {
+        Shader::new(self.recording.as_deref().unwrap_or(PROJECT_FILE.as_ref()), "")
     }
 
     /// Dealt in turn, so that the variants of a costly shader are spread too. That parts a pipeline's stages.
@@ -122,7 +162,7 @@ impl Plan {
             _ => return,
         };
         source.0 = join(&self.folder, source);
-        output.into_iter().for_each(|output| output.0 = self.output_dir.join(&output.0));
+        output.into_iter().for_each(|output| output.0 = join(&self.output_dir, output));
     }
 }
 
@@ -159,20 +199,27 @@ pub(super) fn expand(project: &Project, files: Vec<PathBuf>, spec: &BuildSpec) -
             });
             shared.insert(groups.clone(), variants.collect::<Result<_, _>>()?);
         }
-        let language = Language::of_source(&source);
-        units.extend(shared[&groups].iter().map(|unit| Unit { source: source.clone(), language, ..unit.clone() }));
+        units.extend(shared[&groups].iter().map(|unit| {
+            let language = Language::of_source(&source, unit.recipe.options.target_env);
+            Unit { source: source.clone(), language, ..unit.clone() }
+        }));
     }
     Ok(units)
 }
 
-fn check_outputs(units: &[Unit], folder: &Path, beside_sources: bool) -> Result<(), Error> {
+fn check_beside_sources(units: &[Unit], folder: &Path) -> Result<(), Error> {
     let is_source_kind = |kind: &&Emit| matches!(kind, Emit::Assembly | Emit::Glsl | Emit::Wgsl);
-    if beside_sources && let Some(kind) = units.iter().flat_map(|unit| unit.emit.iter()).find(is_source_kind) {
+    if let Some(kind) = units.iter().flat_map(|unit| unit.emit.iter()).find(is_source_kind) {
         let error = Error::new(folder, format_args!("{kind} outputs beside the sources would be taken for sources"));
         return Err(error.with_help("name another output folder"));
     }
+    Ok(())
+}
+
+pub(super) fn check_outputs(units: &[Unit], folder: &Path) -> Result<(), Error> {
+    let is_plain = |unit: &Unit| unit.variant.name.is_empty() && unit.naming == Naming::AfterSource;
     // Without variants, each source's own path keeps its outputs apart.
-    if units.chunk_by(|a, b| a.source == b.source).all(|same| same.len() == 1 && same[0].variant.name.is_empty()) {
+    if units.chunk_by(|a, b| a.source == b.source).all(|same| same.len() == 1 && is_plain(&same[0])) {
         return Ok(());
     }
     let mut writers = HashMap::new();
@@ -187,5 +234,9 @@ fn check_outputs(units: &[Unit], folder: &Path, beside_sources: bool) -> Result<
 pub fn collision(folder: &Path, first: &Unit, second: &Unit, output: &Path) -> Error {
     let [one, other] = [first, second].map(|unit| shader_name(&unit.source, &unit.variant.name));
     let reason = format_args!("{one} and {other} would both write {}", output.display());
-    Error::new(&join(folder, &second.source), reason).with_help("rename a variant or an entry point")
+    Error::new(&join(folder, &second.source), reason).with_help(match second.naming {
+        Naming::AfterSource => "rename a variant or an entry point",
+        Naming::Template(_) => "add {name}, {dir} or {variant} to the template for output names",
+        Naming::Recorded(_) => "rename one command's output, or leave out --emit",
+    })
 }

@@ -29,7 +29,8 @@ pub fn single_unit(spec: &BuildSpec, variant: Option<&str>) -> Result<Unit, Erro
         // Most often an output, which a group's pattern matches by chance.
         Some(language) if language.is_module() => false,
         language => {
-            (language.is_some() || project.gives_stage(&name)) && project.lists(&name) && !project.excludes(&name)
+            let is_source = language.or(Language::of_opengl(&name)).is_some() || project.gives_stage(&name);
+            is_source && project.lists(&name) && !project.excludes(&name)
         }
     };
     let mut chosen = Variant::default();

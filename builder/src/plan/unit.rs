@@ -1,9 +1,9 @@
 use super::embed::c_header;
+use super::naming::Naming;
 use shaderd_config::{Error, Stack, Variant, join};
 use shaderd_protocol::model::{Emit, Language};
 use shaderd_protocol::watch::{Built, Shader};
 use shaderd_protocol::{Change, Flags, Job, JobResult, Output, Recipe};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,6 +17,7 @@ pub struct Unit {
     pub recipe: Arc<Recipe>,
     /// The files to write.
     pub emit: Arc<[Emit]>,
+    pub naming: Naming,
     /// Nobody named the source, so it may turn out to be a header or a library.
     pub may_be_library: bool,
     pub is_in_pipeline: bool,
@@ -33,7 +34,8 @@ impl Unit {
         Ok(Self {
             source: source.to_owned(),
             variant: variant.into(),
-            language: Language::of_source(source),
+            language: Language::of_source(source, stack.recipe.options.target_env),
+            naming: stack.output_name.map_or(Naming::AfterSource, Naming::Template),
             recipe: stack.recipe.into(),
             emit: stack.emit.into(),
             may_be_library: true,
@@ -45,18 +47,6 @@ impl Unit {
         Shader::new(&self.source, &self.variant.name)
     }
 
-    /// Relative to the output folder.
-    pub fn output_name(&self, kind: Emit, entry: Option<&str>) -> PathBuf {
-        let variant = Some(&*self.variant.name).filter(|name| !name.is_empty());
-        // An entry point's name comes from the shader, where assembly allows any text.
-        let entry = entry.map(|entry| entry.replace('/', "_"));
-        let mut name = self.source.clone().into_os_string();
-        for part in [variant, entry.as_deref(), Some(kind.extension())].into_iter().flatten() {
-            name.extend([".", part].map(OsStr::new));
-        }
-        name.into()
-    }
-
     /// An event for each file to write, as if it were new. Its bytes are empty where the job did not ask for them.
     pub fn built(&self, result: &JobResult) -> Vec<Built> {
         let outputs_of = |kind| result.outputs.iter().filter(move |output| output.kind == made_from(kind));
@@ -64,7 +54,11 @@ impl Unit {
             let name = self.output_name(target, output.entry.as_deref());
             let (mut bytes, mut hash) = (output.bytes.clone().unwrap_or_default().into_vec(), output.hash);
             if target == Emit::C {
-                bytes = c_header(&name, &bytes).into_bytes();
+                bytes = match &self.naming {
+                    Naming::Recorded(own) if own.kind == target => own.format.render(&bytes).into(),
+                    Naming::Recorded(_) => c_header(name.file_name().unwrap_or_default().as_ref(), &bytes).into(),
+                    _ => c_header(&name, &bytes).into(),
+                };
                 hash = blake3::hash(&bytes);
             }
             Built {
@@ -94,11 +88,15 @@ impl Unit {
 
     /// `folder` is the planned one.
     pub fn job(&self, folder: &Path) -> Job {
+        let source = match &self.naming {
+            Naming::Recorded(own) => own.source.clone(),
+            _ => join(folder, &self.source),
+        };
         Job {
             variant: self.variant.name.clone(),
             skip_libraries: self.may_be_library,
             want: self.emit.iter().copied().map(made_from).collect(),
-            ..Job::new(join(folder, &self.source), self.language, self.recipe.clone())
+            ..Job::new(source, self.language, self.recipe.clone())
         }
     }
 }

@@ -3,6 +3,7 @@
 //! The `ignore` crate matches the patterns. Its own walker neither counts what it leaves out nor
 //! names the folders that it entered, and it looks for each kind of ignore file in every folder.
 
+use super::folder::PassedOver;
 use crate::manifest::{MANIFEST_NAME, Manifest};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use shaderd_config::{DEFAULT_OUTPUT, Error, PROJECT_FILE, Project};
@@ -27,8 +28,8 @@ pub struct Listing {
     pub folders: Vec<PathBuf>,
     /// Links, whether or not they lead anywhere yet.
     pub links: Vec<PathBuf>,
-    /// Ignored shaders, and ignored folders, whose insides are not looked at.
-    pub ignored: usize,
+    /// The insides of a folder among these are not looked at.
+    pub passed_over: Vec<PassedOver>,
     /// Folders below the walked one that have a `shaderd.toml`.
     pub inner_projects: Vec<PathBuf>,
 }
@@ -129,19 +130,46 @@ impl Walker<'_> {
             }
             return Ok(());
         }
-        let could_be_source =
-            Language::of(&relative).map_or_else(|| self.project.gives_stage(&relative), |it| it != Language::Binary);
-        if could_be_source && !self.generated.contains(&relative) && !self.passes_over(&relative, false) {
-            self.listing.files.push(relative);
+        let could_be_source = match Language::of(&relative).or_else(|| Language::of_opengl(&relative)) {
+            Some(language) => language != Language::Binary,
+            None => self.project.gives_stage(&relative),
+        };
+        let foreign = if could_be_source { None } else { reason_not_to_read(&relative) };
+        if (could_be_source || foreign.is_some())
+            && !self.generated.contains(&relative)
+            && !self.passes_over(&relative, false)
+        {
+            match foreign {
+                Some(reason) => self.listing.passed_over.push(PassedOver::new(relative, reason)),
+                None => self.listing.files.push(relative),
+            }
         }
         Ok(())
     }
 
     fn passes_over(&mut self, relative: &Path, is_folder: bool) -> bool {
         let mut verdicts = self.rules.iter().rev().map(|rules| rules.matched(self.root.join(relative), is_folder));
-        let ignored = self.project.excludes(relative)
-            || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
-        self.listing.ignored += usize::from(ignored);
-        ignored
+        let reason = if self.project.excludes(relative) {
+            "shaderd.toml excludes it"
+        } else if verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore()) {
+            "a .gitignore or .ignore file leaves it out"
+        } else {
+            return false;
+        };
+        self.listing.passed_over.push(PassedOver::new(relative.to_owned(), reason));
+        true
+    }
+}
+
+/// For a file that is named like a shader, but not like one of ours.
+fn reason_not_to_read(path: &Path) -> Option<&'static str> {
+    match &*path.extension()?.to_str()?.to_ascii_lowercase() {
+        "hlsl" | "fx" | "usf" | "slang" | "metal" | "msl" | "cg" | "cgfx" | "shader" | "compute" | "gdshader"
+        | "osl" => Some("shaderd reads GLSL, WGSL and SPIR-V, and its name is that of another language"),
+        "glslv" | "glslf" | "essl" | "vp" | "fp" | "gp" | "gsh" | "csh" | "psh" | "vshader" | "fshader" | "vertex"
+        | "fragment" | "geo" | "frg" => {
+            Some("its name gives no stage; if it is GLSL, list it in a group that has a `stage`")
+        }
+        _ => None,
     }
 }

@@ -12,6 +12,7 @@ Exit status: 0 done, 1 a shader failed (for diff: they differ), 2 anything else.
 Environment:
   SHADERD_CACHE_DIR     The cache, with its own daemon [default: shaderd in your cache folder]
   SHADERD_CACHE_SIZE    Cap on its size on disk [default: 2GB]
+  SHADERD_BASE_DIR      Paths below it are relative in debug information
   SHADERD_JOBS          Workers [default: one a core]
   SHADERD_IDLE_EXIT     Seconds that an idle daemon stays [default: 1800]
   SHADERD_VALIDATE=0    Deliver modules that the validator rejects
@@ -59,6 +60,8 @@ pub enum Verb {
     Diff(Diff),
     /// Show a shader's inputs and key, and why it was last rebuilt
     Explain(Explain),
+    /// List a shader's variants and the names of their outputs, for a build system
+    Variants(Variants),
     /// Show the daemon's counters and health
     Status,
     /// End the daemon
@@ -86,16 +89,19 @@ pub enum Verb {
 
 #[derive(Args)]
 pub struct Folder {
-    /// The folder of shaders. Its shaderd.toml applies, or else the nearest above it
-    #[arg(default_value = ".", value_name = "DIR")]
-    pub path: PathBuf,
+    /// The folder of shaders, or the checkout that the commands run in [default: ., or the folder of FILE]
+    #[arg(value_name = "DIR")]
+    pub path: Option<PathBuf>,
+    /// Take the commands that the drop-ins recorded with SHADERD_RECORD, in place of DIR's shaders
+    #[arg(long, value_name = "FILE")]
+    pub commands: Option<PathBuf>,
     #[command(flatten)]
     pub flags: CompileFlags,
 }
 
 #[derive(Args)]
 pub struct Build {
-    /// Where a/b.frag becomes a/b.frag.spv [default: DIR/shaders-out]
+    /// Where a/b.frag becomes a/b.frag.spv [default: DIR/shaders-out]. With --commands, a folder outside DIR that they may write in
     #[arg(long, short)]
     pub out: Option<PathBuf>,
     /// List the jobs, and compile and write nothing
@@ -110,7 +116,7 @@ pub struct Build {
 
 #[derive(Args)]
 pub struct Watch {
-    /// Where a/b.frag becomes a/b.frag.spv [default: DIR/shaders-out]
+    /// Where a/b.frag becomes a/b.frag.spv [default: DIR/shaders-out]. With --commands, a folder outside DIR that they may write in
     #[arg(long, short)]
     pub out: Option<PathBuf>,
     /// Write no files, and print the socket's own JSON events, which carry the outputs
@@ -128,14 +134,8 @@ pub struct Warm {
     /// Take only the Ith of N even shares of the jobs
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<(usize, usize)>,
-    /// Warm the commands that the drop-ins recorded with SHADERD_RECORD
-    #[arg(long, value_name = "FILE")]
-    pub commands: Option<PathBuf>,
-    /// The folder of shaders, or the checkout that the commands run in [default: ., or the folder of FILE]
-    #[arg(value_name = "DIR")]
-    pub folder: Option<PathBuf>,
     #[command(flatten)]
-    pub flags: CompileFlags,
+    pub folder: Folder,
 }
 
 #[derive(Args)]
@@ -196,6 +196,17 @@ pub struct Explain {
     pub flags: CompileFlags,
 }
 
+#[derive(Args)]
+pub struct Variants {
+    /// The shader, which need not exist yet
+    pub file: PathBuf,
+    /// Name the outputs as if the shader had this path below the folder being built [default: its name]
+    #[arg(long = "as", value_name = "PATH")]
+    pub name: Option<PathBuf>,
+    #[command(flatten)]
+    pub flags: CompileFlags,
+}
+
 #[derive(Subcommand)]
 pub enum CacheVerb {
     /// Write the cache to a bundle
@@ -223,9 +234,15 @@ pub enum CacheVerb {
 
 #[derive(Subcommand)]
 pub enum ProjectVerb {
-    /// Keep a folder warm for builds with these flags
-    Add(Box<Folder>),
-    /// Stop keeping a folder warm
+    /// Keep a folder warm for builds with these flags, or a recording's outputs up to date
+    Add {
+        /// A folder outside DIR that the commands may write in
+        #[arg(long, short, requires = "commands")]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        folder: Box<Folder>,
+    },
+    /// Stop keeping a folder or a recording warm
     Remove {
         #[arg(default_value = ".", value_name = "DIR")]
         folder: PathBuf,

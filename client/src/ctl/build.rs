@@ -3,8 +3,8 @@
 use super::app::{App, Success};
 use super::arguments::{Build, Warm};
 use serde_json::json;
-use shaderd_builder::{Finished, Outputs, Plan, Result, build, shader_name};
-use shaderd_config::Project;
+use shaderd_builder::{Finished, Outputs, PassedOver, Plan, Result, build, shader_name};
+use shaderd_config::{Project, join};
 use shaderd_protocol::watch::Event;
 use shaderd_protocol::{Request, WirePath};
 use std::collections::BTreeSet;
@@ -20,19 +20,21 @@ struct Inputs {
 
 impl App {
     pub(super) fn build(&mut self, arguments: Build) -> Result<Success> {
-        let spec = self.spec(&arguments.folder.path, arguments.out, arguments.folder.flags)?;
-        let plan = Arc::new(Plan::for_folder(&spec)?);
+        let spec = self.folder_spec(arguments.folder, arguments.out)?;
+        let plan = Arc::new(Plan::new(&spec)?);
         if arguments.dry_run {
             return self.list_jobs(&plan).map(|()| true);
         }
         let inspector = self.report.is_json().then(|| Box::new(self.client.sibling()) as _);
         // The process is about to end, so these are not freed piece by piece.
-        let outputs = Box::leak(Box::new(Outputs::new(&plan, spec.out.is_some(), inspector)));
+        let outputs = Box::leak(Box::new(Outputs::new(&plan, &spec, inspector)));
         let Finished { summary, trouble } = self.run_plan(&plan, Some(outputs), arguments.list_inputs)?;
         if summary.compiled + summary.cached + summary.failed == 0 {
-            let folder = plan.folder.display();
-            self.report
-                .notice(&format!("found no shader below {folder}; `build --dry-run` lists what was passed over"))?;
+            let place = spec
+                .commands
+                .as_ref()
+                .map_or(format!("below {}", spec.path.display()), |file| format!("in {}", file.display()));
+            self.report.notice(&format!("found no shader {place}; `build --dry-run` lists what was passed over"))?;
         }
         let success = summary.failed == 0;
         self.report.summary(summary, format_args!("; {} written to {}", outputs.written, plan.output_dir.display()))?;
@@ -45,16 +47,8 @@ impl App {
             let reason = "SHADERD_REMOTE_WRITE is 1 but SHADERD_REMOTE is empty, so nothing would be stored; name the shared store";
             return Err(reason.to_owned().into());
         }
-        let beside_commands = || Some(self.client.working_dir.join(arguments.commands.as_ref()?).parent()?.to_owned());
-        let spec =
-            self.spec(&arguments.folder.or_else(beside_commands).unwrap_or(".".into()), None, arguments.flags)?;
-        let mut plan = match arguments.commands {
-            Some(_) if spec.flags.any_given() => {
-                return Err("recorded commands carry their own flags; leave the compile flags out".into());
-            }
-            Some(file) => Plan::for_jobs(crate::dropin::recorded_jobs(&file, &spec.path, &self.client.settings)?),
-            None => Plan::for_folder(&spec)?,
-        };
+        let spec = self.folder_spec(arguments.folder, None)?;
+        let mut plan = Plan::to_warm(&spec)?;
         if let Some((share, shares)) = arguments.shard {
             plan = plan.share(share, shares);
         }
@@ -115,32 +109,43 @@ impl App {
         inputs.extend(searched.filter(|folder| !own.starts_with(folder)).map(WirePath));
         let include_dirs = plan.units.iter().flat_map(|unit| &unit.recipe.include_dirs).collect::<BTreeSet<_>>();
         inputs.extend(include_dirs.into_iter().filter(|folder| folder.is_dir()).cloned());
-        inputs.extend([plan.folder.clone()].into_iter().chain(Project::file_for(&plan.folder)).map(WirePath));
+        match &plan.recording {
+            Some(file) => inputs.extend([join(&plan.folder, file).into()]),
+            None => {
+                inputs.extend([plan.folder.clone()].into_iter().chain(Project::file_for(&plan.folder)).map(WirePath))
+            }
+        }
         let text: Vec<_> = inputs.iter().map(|input| input.to_string_lossy()).collect();
         self.report.result(&json!({ "event": "inputs", "inputs": inputs }), text.join("\n"))
     }
 
+    fn passed_over(&mut self, source: &WirePath, reason: &str) -> Result<()> {
+        let json = json!({ "event": "passed_over", "source": source, "reason": reason });
+        self.report.result(&json, format_args!("{} is passed over: {reason}", source.display()))
+    }
+
     fn list_jobs(&mut self, plan: &Plan) -> Result<()> {
+        for PassedOver { path, reason } in &plan.passed_over {
+            self.passed_over(&join(&plan.folder, path).into(), reason)?;
+        }
         let mut count = 0;
         for units in plan.units.chunks(256) {
             let explanations = self.explanations(units.iter().map(|unit| unit.job(&plan.folder)).collect())?;
             for (unit, found) in units.iter().zip(explanations) {
+                let source = plan.source_path(unit);
                 if found.passed_over {
-                    let reason =
-                        if unit.language.has_libraries() { "it has no entry point" } else { "nothing names its stage" };
-                    let text = format_args!("{} is passed over: {reason}", found.source.display());
-                    self.report.result(&json!({ "event": "passed_over", "source": found.source }), text)?;
+                    self.passed_over(&source, unit.language.reason_to_pass_over())?;
                     continue;
                 }
-                let path = |&kind| plan.output_dir.join(unit.output_name(kind, None)).display().to_string();
+                let path = |&kind| join(&plan.output_dir, &unit.output_name(kind, None)).display().to_string();
                 let outputs: Vec<_> = unit.emit.iter().map(path).collect();
                 let options = &unit.recipe.options;
                 let json = json!({
-                    "event": "job", "source": found.source, "variant": unit.variant.name, "outputs": outputs, "cached": found.cached,
+                    "event": "job", "source": source, "variant": unit.variant.name, "outputs": outputs, "cached": found.cached,
                     "defines": options.defines, "entry": options.entry, "overrides": options.overrides,
                 });
                 let state = if found.cached { " (cached)" } else { "" };
-                let name = shader_name(&found.source, &found.variant);
+                let name = shader_name(&source, &found.variant);
                 self.report.result(&json, format_args!("{name} -> {}{state}", outputs.join(", ")))?;
                 count += 1;
             }

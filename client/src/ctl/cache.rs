@@ -19,7 +19,7 @@ impl App {
                     let reason = "compile flags select the entries of one project; name it with --project";
                     return Err(reason.into());
                 }
-                let plan = project.map(|_| Plan::for_folder(&spec)).transpose()?;
+                let plan = project.map(|_| Plan::new(&spec)).transpose()?;
                 let jobs =
                     plan.map(|plan| (0..plan.units.len()).map(|place| plan.job(place, Delivery::Nothing)).collect());
                 let report = self.export(&file, jobs)?;

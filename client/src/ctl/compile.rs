@@ -5,7 +5,7 @@ use super::arguments::{Compile, Reading};
 use super::diagnostics::Format;
 use crate::depfile;
 use crate::files::{is_standard_stream, read_source, write_named};
-use shaderd_builder::{Daemon, Error, Result, Unit, change, single_unit};
+use shaderd_builder::{Daemon, Error, Naming, Result, Unit, change, single_unit};
 use shaderd_config::Project;
 use shaderd_platform::files::{file_id, read_regular};
 use shaderd_protocol::model::Emit;
@@ -21,6 +21,7 @@ impl App {
         spec.flags.emit.extend(emit);
         let content = read_source(file, spec.settings.limits.source_bytes).map_err(Error::file("read", file))?;
         let mut unit = single_unit(&spec, reading.variant.as_deref())?;
+        unit.naming = Naming::AfterSource;
         // Where the two agree, the file's name may say more, such as a stage.
         unit.language = reading.language.filter(|named| named.name() != unit.language.name()).unwrap_or(unit.language);
         let job = Job { content: Some(content.into()), skip_libraries: false, ..unit.job(Path::new(".")) };
@@ -94,7 +95,7 @@ impl App {
 }
 
 fn has_extension_of(path: &Path, kind: Emit) -> bool {
-    path.extension().is_some_and(|found| found == kind.extension())
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(kind.extension()))
 }
 
 fn refuse_input(output: &Path, result: &JobResult) -> Result<()> {

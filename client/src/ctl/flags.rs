@@ -2,8 +2,11 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use shaderd_config::Template;
 use shaderd_protocol::Flags;
-use shaderd_protocol::model::{Emit, Optimize, Stage, TargetEnv, TranslationOptions};
+use shaderd_protocol::model::{
+    DebugInfo, Emit, GlslVersion, Optimize, Pass, SpirvVersion, Stage, TargetEnv, Toolchain, TranslationOptions,
+};
 use std::path::PathBuf;
 
 #[derive(Args, Clone)]
@@ -18,9 +21,15 @@ pub struct CompileFlags {
     /// Optimise: -O for speed, -Os for size, -O0 not at all
     #[arg(short = 'O', value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "", value_parser = level)]
     optimize: Vec<Optimize>,
-    /// Add debug information: files, lines and source text
-    #[arg(short = 'g', overrides_with = "debug")]
-    debug: bool,
+    /// Also run these passes of spirv-opt, separated by commas
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    passes: Option<Vec<Pass>>,
+    /// Add debug information: -g files, lines and text; -gVS also variables, for RenderDoc and Nsight; -g0 none
+    #[arg(short = 'g', value_name = "LEVEL", num_args = 0..=1, require_equals = true, default_missing_value = "", value_parser = debug_level)]
+    debug: Vec<DebugInfo>,
+    /// -Werror fails a shader that has warnings
+    #[arg(short = 'W', value_name = "error", value_parser = ["error", "no-error"], hide_possible_values = true)]
+    warnings: Vec<String>,
     /// The GLSL stage, such as vert, frag or comp, where the file does not say
     #[arg(long)]
     stage: Option<Stage>,
@@ -33,6 +42,27 @@ pub struct CompileFlags {
     /// The environment to compile for [default: vulkan1.1, or what the stage needs]
     #[arg(long, value_name = "ENV", overrides_with = "target_env", value_parser = one_of(TargetEnv::ALL, TargetEnv::name))]
     target_env: Option<TargetEnv>,
+    /// The version of SPIR-V, from 1.0 to 1.6 [default: the newest that the environment has]
+    #[arg(long, value_name = "VERSION", overrides_with = "target_spv")]
+    target_spv: Option<SpirvVersion>,
+    /// The version of GLSL, such as 450 or 310es, which outranks #version
+    #[arg(long, value_name = "VERSION", overrides_with = "std")]
+    std: Option<GlslVersion>,
+    /// A line of GLSL to read before each source
+    #[arg(long, short = 'P', value_name = "TEXT")]
+    preamble: Vec<String>,
+    /// Give GLSL's inputs, outputs and uniforms the locations that they lack [default: for opengl]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    auto_locations: Option<bool>,
+    /// Give GLSL's resources the bindings that they lack [default: for opengl]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    auto_bindings: Option<bool>,
+    /// The compiler whose defaults and bytes GLSL gets [default: glslc]
+    #[arg(long, value_name = "NAME", value_parser = one_of(Toolchain::ALL, Toolchain::name))]
+    toolchain: Option<Toolchain>,
+    /// A template for the names of a folder's outputs, such as {dir}/{stem}_{hash}
+    #[arg(long, value_name = "TEMPLATE")]
+    output_name: Option<String>,
     /// What to write, separated by commas [default: spirv]
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = one_of(Emit::ALL, Emit::name))]
     pub emit: Vec<Emit>,
@@ -44,6 +74,12 @@ impl TryFrom<CompileFlags> for Flags {
     type Error = String;
 
     fn try_from(flags: CompileFlags) -> Result<Self, String> {
+        flags
+            .output_name
+            .as_deref()
+            .map(str::parse::<Template>)
+            .transpose()
+            .map_err(|why| format!("--output-name: {why}"))?;
         let mut checked = TranslationOptions::default();
         for (name, value) in &flags.translation.0 {
             checked.set(name, value).map_err(|reason| format!("--{name}: {reason}"))?;
@@ -52,11 +88,20 @@ impl TryFrom<CompileFlags> for Flags {
             defines: flags.defines.into_iter().collect(),
             include: flags.include.into_iter().map(Into::into).collect(),
             optimize: flags.optimize.last().copied(),
-            debug: flags.debug.then_some(true),
+            passes: flags.passes,
+            debug: flags.debug.last().copied(),
             stage: flags.stage,
             entry: flags.entry,
             overrides: flags.overrides.into_iter().collect(),
             target_env: flags.target_env,
+            target_spv: flags.target_spv,
+            std: flags.std,
+            preamble: (!flags.preamble.is_empty()).then(|| flags.preamble.join("\n")),
+            auto_locations: flags.auto_locations,
+            auto_bindings: flags.auto_bindings,
+            toolchain: flags.toolchain,
+            warnings_as_errors: flags.warnings.last().map(|last| last == "error"),
+            output_name: flags.output_name,
             emit: flags.emit,
             validate: None,
             translation: flags.translation.0,
@@ -94,10 +139,12 @@ impl FromArgMatches for TranslationFlags {
     }
 }
 
-/// clap would take the word after a bare `-O` for its level, so levels are joined to it with `=`.
-pub fn with_joined_levels(arguments: std::env::ArgsOs) -> impl Iterator<Item = std::ffi::OsString> {
-    arguments.map(|argument| match argument.to_str().and_then(|text| text.strip_prefix("-O")) {
-        Some(level) if level.len() == 1 => format!("-O={level}").into(),
+/// Compilers' spellings as clap needs them. It would take the word after a bare `-O` or `-g` for the level.
+pub fn respelled(arguments: std::env::ArgsOs) -> impl Iterator<Item = std::ffi::OsString> {
+    arguments.map(|argument| match argument.to_str().and_then(|text| text.split_at_checked(2)) {
+        Some(("-O", level)) if level.len() == 1 => format!("-O={level}").into(),
+        Some(("-g", level @ ("V" | "VS" | "0"))) => format!("-g={level}").into(),
+        Some(("-s", rest)) if rest.starts_with("td=") => format!("--s{rest}").into(),
         _ => argument,
     })
 }
@@ -116,6 +163,16 @@ fn level(text: &str) -> Result<Optimize, &'static str> {
         "s" => Ok(Optimize::Size),
         "0" => Ok(Optimize::None),
         _ => Err("the levels are -O, -Os and -O0"),
+    }
+}
+
+fn debug_level(text: &str) -> Result<DebugInfo, &'static str> {
+    match text {
+        "" => Ok(DebugInfo::Lines),
+        "V" => Ok(DebugInfo::NonSemantic),
+        "VS" => Ok(DebugInfo::NonSemanticWithSource),
+        "0" => Ok(DebugInfo::None),
+        _ => Err("the levels are -g, -gV, -gVS and -g0"),
     }
 }
 

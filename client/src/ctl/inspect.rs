@@ -18,13 +18,18 @@ impl App {
     fn inspection_job(&self, file: &Path, reading: &Reading, kind: Emit) -> Result<Job> {
         let (_, mut job) = self.single_job(file, reading, Some(kind))?;
         let options = Arc::make_mut(&mut Arc::make_mut(&mut job.recipe).options);
-        if reading.language.is_none() && Language::of(file).is_none() && options.stage.is_none() {
+        if reading.language.is_none()
+            && Language::of(file).or(Language::of_opengl(file)).is_none()
+            && options.stage.is_none()
+        {
             job.language = Language::Binary;
         }
         // A module is shown as it is, valid or not.
         if job.language.is_module() {
             options.validate = false;
-            options.optimize = Flags::try_from(reading.flags.clone())?.optimize.unwrap_or(Optimize::None);
+            let flags = Flags::try_from(reading.flags.clone())?;
+            options.optimize = flags.optimize.unwrap_or(Optimize::None);
+            options.passes = flags.passes.unwrap_or_default();
         }
         Ok(Job { want: vec![kind], ..job })
     }

@@ -14,6 +14,7 @@ mod project;
 mod report;
 mod service;
 mod status;
+mod variants;
 mod watch;
 
 use crate::socket::Client;
@@ -29,7 +30,7 @@ use std::process::ExitCode;
 
 /// `identity` is the compiler's.
 pub fn main(identity: &'static str) -> ExitCode {
-    let arguments = Arguments::parse_from(flags::with_joined_levels(std::env::args_os()));
+    let arguments = Arguments::parse_from(flags::respelled(std::env::args_os()));
     let format = arguments.format();
     let run = || {
         let mut app = App { client: Client::new(identity)?, report: Reporter::new(format) };
@@ -62,6 +63,7 @@ impl App {
             Verb::Diff(arguments) => return self.diff(arguments),
             Verb::Watch(arguments) => self.watch(arguments)?,
             Verb::Explain(arguments) => self.explain(arguments)?,
+            Verb::Variants(arguments) => self.variants(arguments)?,
             Verb::Status => self.status()?,
             Verb::Stop => {
                 let stopped = self.client.stop_daemon()?;

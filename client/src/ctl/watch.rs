@@ -32,8 +32,8 @@ struct Listener<'a> {
 
 impl App {
     pub(super) fn watch(&mut self, arguments: Watch) -> Result<()> {
-        let spec = self.spec(&arguments.folder.path, arguments.out, arguments.folder.flags)?;
-        let plan = Plan { units: Vec::new(), ..Plan::for_folder(&spec)? };
+        let spec = self.folder_spec(arguments.folder, arguments.out)?;
+        let plan = Plan { units: Vec::new(), ..Plan::new(&spec)? };
         if plan.output_dir.to_str().is_none() {
             return Err(
                 format!("events cannot name {}, which is not UTF-8; rename it", plan.output_dir.display()).into()
@@ -49,14 +49,14 @@ impl App {
             self.report.format = Format::Json;
         }
         let inspector = Box::new(self.client.sibling());
-        let outputs = (!arguments.bytes).then(|| Outputs::new(&plan, spec.out.is_some(), Some(inspector)));
+        let outputs = (!arguments.bytes).then(|| Outputs::new(&plan, &spec, Some(inspector)));
         let view = LiveView::new(&self.report);
         let mut listener = Listener { spec, plan, outputs, report: &mut self.report, view, batches: 0 };
         self.client.exchange(true, |connection| listener.follow(connection))?;
         // A child of ours sees the files that we do.
         self.client.avoid_daemon();
         self.client.exchange(true, |connection| listener.follow(connection))?;
-        Err(format!("the daemon does not see the folder {}", arguments.folder.path.display()).into())
+        Err(format!("the daemon does not see the folder {}", listener.spec.path.display()).into())
     }
 }
 

@@ -33,11 +33,14 @@ pub fn to_real_compiler(tool: Tool, arguments: &[OsString], client: &mut Client)
 pub fn decline_if_from_ourselves(tool: Tool) -> Option<ExitCode> {
     let mark = std::env::var_os(MARK)?;
     Some(match std::fs::File::create_new(&mark) {
-        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => tool.complain(format_args!(
-            "this call needs the real {0}, but the first {0} on PATH is shaderd, and {1} cannot be made: {error}",
-            tool.names()[0],
-            mark.display()
-        )),
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => super::complain(
+            tool,
+            format_args!(
+                "this call needs the real {0}, but the first {0} on PATH is shaderd, and {1} cannot be made: {error}",
+                tool.names()[0],
+                mark.display()
+            ),
+        ),
         _ => ExitCode::FAILURE,
     })
 }

@@ -1,12 +1,13 @@
 use crate::Stage;
+use crate::options::{named, unknown};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
 /// The releases that the locked `glslang-sys` and `spirv-tools-sys` hold.
 pub const GLSLANG_VERSION: &str = "16.6.0";
 pub const SPIRV_TOOLS_VERSION: &str = "2025.3";
 
-/// What the drop-ins can ask of glslang beyond the common options.
+/// What can be asked of glslang beyond the common options.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct GlslOptions {
     pub toolchain: Toolchain,
@@ -56,13 +57,15 @@ pub enum PreambleLine {
     Text(String),
 }
 
-/// Whose defaults and bytes to give.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Toolchain {
-    #[default]
-    Glslc,
-    Glslang,
-}
+named!(
+    /// Whose defaults and bytes to give.
+    #[derive(Default)]
+    Toolchain {
+        #[default]
+        Glslc = "glslc",
+        Glslang = "glslang",
+    }
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GlslVersion {
@@ -70,12 +73,28 @@ pub struct GlslVersion {
     pub profile: Option<GlslProfile>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum GlslProfile {
-    Core,
-    Compatibility,
-    Es,
+const GLSL_VERSIONS: [u16; 17] = [100, 110, 120, 130, 140, 150, 300, 310, 320, 330, 400, 410, 420, 430, 440, 450, 460];
+
+impl FromStr for GlslVersion {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = |(number, profile): (&str, &str)| {
+            let profile = if profile.is_empty() { None } else { Some(profile.parse().ok()?) };
+            Some(Self { number: number.parse().ok().filter(|number| GLSL_VERSIONS.contains(number))?, profile })
+        };
+        let version = text.split_at_checked(3).and_then(parse);
+        version.ok_or_else(|| format!("`{text}` is not a version of GLSL such as 450, 450core or 310es"))
+    }
 }
+
+impl fmt::Display for GlslVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.number, self.profile.map_or("", GlslProfile::name))
+    }
+}
+
+named!(GlslProfile { Core = "core", Compatibility = "compatibility", Es = "es" });
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BindingBase {

@@ -1,6 +1,6 @@
 //! The source languages, and the little that clients know of each. The rest is in its front end.
 
-use crate::Stage;
+use crate::{Stage, TargetEnv};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -14,6 +14,8 @@ pub enum Language {
     Assembly,
     /// A SPIR-V module.
     Binary,
+    /// A name such as `sky.fs`, which other languages use too. It is GLSL of this stage if it has a `#version` line.
+    OpenGl(Stage),
 }
 
 impl Language {
@@ -22,17 +24,17 @@ impl Language {
     /// As `--language` takes it.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Glsl(_) => "glsl",
+            Self::Glsl(_) | Self::OpenGl(_) => "glsl",
             Self::Wgsl => "wgsl",
             Self::Assembly => "spvasm",
             Self::Binary => "spirv",
         }
     }
 
-    /// By the file's name.
+    /// By the file's name, in any letter case.
     pub fn of(path: &Path) -> Option<Self> {
-        let stage_of = |path: &Path| Stage::from_extension(path.extension()?.to_str()?);
-        match path.extension()?.to_str()? {
+        let stage_of = |path: &Path| Stage::from_extension(&extension(path)?);
+        match &*extension(path)? {
             "wgsl" | "wesl" => Some(Self::Wgsl),
             "spvasm" => Some(Self::Assembly),
             "spv" => Some(Self::Binary),
@@ -41,9 +43,23 @@ impl Language {
         }
     }
 
+    /// By a name that only OpenGL's shaders go by.
+    pub fn of_opengl(path: &Path) -> Option<Self> {
+        Some(Self::OpenGl(match &*extension(path)? {
+            "vs" | "vsh" => Stage::Vertex,
+            "tcs" => Stage::TessControl,
+            "tes" => Stage::TessEvaluation,
+            "gs" => Stage::Geometry,
+            "fs" | "fsh" => Stage::Fragment,
+            "cs" => Stage::Compute,
+            _ => return None,
+        }))
+    }
+
     /// For a file that is known to be a source.
-    pub fn of_source(path: &Path) -> Self {
-        Self::of(path).unwrap_or(Self::Glsl(None))
+    pub fn of_source(path: &Path, env: Option<TargetEnv>) -> Self {
+        let opengl = || Self::of_opengl(path).filter(|_| env == Some(TargetEnv::OpenGl));
+        Self::of(path).or_else(opengl).unwrap_or(Self::Glsl(None))
     }
 
     /// Whether it is SPIR-V already, as text or not.
@@ -58,6 +74,19 @@ impl Language {
 
     /// Whether only the text or the options can tell a shader from a header.
     pub fn needs_stage(self) -> bool {
-        self == Self::Glsl(None)
+        matches!(self, Self::Glsl(None) | Self::OpenGl(_))
     }
+
+    /// Why a build leaves alone a file of this language that it has read.
+    pub fn reason_to_pass_over(self) -> &'static str {
+        match self {
+            Self::Wgsl => "it has no entry point",
+            Self::OpenGl(_) => "it has no #version line",
+            _ => "nothing names its stage",
+        }
+    }
+}
+
+fn extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }

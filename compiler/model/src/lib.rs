@@ -9,6 +9,7 @@ mod glsl;
 mod language;
 mod limits;
 mod options;
+mod passes;
 mod slots;
 mod sources;
 mod stage;
@@ -22,7 +23,8 @@ pub use glsl::{
 };
 pub use language::Language;
 pub use limits::RESOURCE_LIMITS;
-pub use options::{DebugInfo, Emit, Optimize, Options, TargetEnv, Version};
+pub use options::{DebugInfo, Emit, Optimize, Options, SpirvVersion, TargetEnv, Version};
+pub use passes::Pass;
 pub use slots::{SlotKey, SlotOverride, SlotOverrides, SlotPacking};
 pub use sources::{FileId, Lookup, Search, SourceFile, Sources};
 pub use stage::Stage;

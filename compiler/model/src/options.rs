@@ -1,4 +1,4 @@
-use crate::{GlslOptions, Stage, TranslationOptions};
+use crate::{GlslOptions, Pass, Stage, TranslationOptions};
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
@@ -19,6 +19,8 @@ pub struct Options {
     /// `None` is the newest version that the target guarantees.
     pub spirv_version: Option<Version>,
     pub optimize: Optimize,
+    /// These run after those of `optimize`.
+    pub passes: Vec<Pass>,
     pub debug: DebugInfo,
     pub validate: bool,
     /// Outputs beyond the SPIR-V and its reflection, which are always made. Sorted.
@@ -39,6 +41,7 @@ impl Default for Options {
             target_env: None,
             spirv_version: None,
             optimize: Optimize::None,
+            passes: Vec::new(),
             debug: DebugInfo::None,
             validate: true,
             emit: Vec::new(),
@@ -129,7 +132,7 @@ named!(DebugInfo {
     Lines = "lines",
     /// `NonSemantic.Shader.DebugInfo.100`, for GLSL.
     NonSemantic = "non-semantic",
-    NonSemanticWithSource = "non-semantic-with-source",
+    NonSemanticWithSource = "source",
 });
 
 named!(
@@ -187,5 +190,26 @@ impl FromStr for Version {
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.major, self.minor)
+    }
+}
+
+/// A version of SPIR-V that can be asked for, as `1.3` or `spv1.3`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpirvVersion(pub Version);
+
+impl FromStr for SpirvVersion {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let newest = TargetEnv::Vulkan1_4.spirv_version();
+        let version = text.strip_prefix("spv").unwrap_or(text).parse().ok();
+        let known = version.filter(|version: &Version| version.major == 1 && *version <= newest);
+        known.map(Self).ok_or_else(|| format!("`{text}` is not a version of SPIR-V from 1.0 to {newest}"))
+    }
+}
+
+impl fmt::Display for SpirvVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }

@@ -30,7 +30,8 @@ pub trait FrontEnd {
 
 pub fn front_end(language: Language) -> Box<dyn FrontEnd> {
     match language {
-        Language::Glsl(stage_by_name) => Box::new(glsl::Glsl { stage_by_name }),
+        Language::Glsl(stage_by_name) => Box::new(glsl::Glsl { stage_by_name, needs_version: false }),
+        Language::OpenGl(stage) => Box::new(glsl::Glsl { stage_by_name: Some(stage), needs_version: true }),
         Language::Wgsl => Box::new(wgsl::Wgsl),
         Language::Assembly => Box::new(assembly::Assembly),
         Language::Binary => Box::new(binary::Binary),

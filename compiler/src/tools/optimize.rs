@@ -2,13 +2,15 @@
 
 use super::{Reader, Toolbox, faults, is_unknown_to_tool, null_constants, without_debug_instructions};
 use crate::{Release, Runner, Tool};
-use shaderd_model::{DebugInfo, Emit, Optimize, Options};
+use shaderd_model::{DebugInfo, Emit, Optimize, Options, Pass};
 use shaderd_native::spirv_tools::{BUNDLED, OptimizerOptions};
 
 /// What a front end wants of the optimiser.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct OptimizerSettings {
     pub level: Optimize,
+    /// The user's own, which follow those of the level.
+    pub own_passes: Vec<Pass>,
     pub strip_debug: bool,
     pub options: OptimizerOptions,
 }
@@ -17,11 +19,16 @@ impl OptimizerSettings {
     /// As glslc: optimising drops the names, unless there is debug information.
     pub fn of(options: &Options) -> Self {
         let strip_debug = options.optimize != Optimize::None && options.debug == DebugInfo::None;
-        Self { level: options.optimize, strip_debug, options: OptimizerOptions::default() }
+        Self {
+            level: options.optimize,
+            own_passes: options.passes.clone(),
+            strip_debug,
+            options: OptimizerOptions::default(),
+        }
     }
 
     pub fn is_idle(&self) -> bool {
-        self.level == Optimize::None && !self.strip_debug
+        self.level == Optimize::None && self.own_passes.is_empty() && !self.strip_debug
     }
 }
 
@@ -31,7 +38,7 @@ impl Toolbox<'_> {
         &mut self,
         words: &[u32],
         reader: Reader,
-        OptimizerSettings { level, strip_debug, options }: OptimizerSettings,
+        OptimizerSettings { level, own_passes, strip_debug, options }: OptimizerSettings,
         check: impl Fn(&mut Self, &[u32]) -> Result<(), String>,
     ) -> Result<Option<Vec<u32>>, String> {
         if !self.host.may_make(Emit::Spirv) {
@@ -44,11 +51,18 @@ impl Toolbox<'_> {
             None => return Ok(None),
         };
         // `--strip-debug` crashes on these, or leaves their ids dangling.
-        let words = if strip_debug { without_debug_instructions(words)? } else { words.into() };
+        let words = if strip_debug || own_passes.iter().any(|pass| pass.flag() == "--strip-debug") {
+            without_debug_instructions(words)?
+        } else {
+            words.into()
+        };
         let words = null_constants::spelled_out(words)?;
         let strip = strip_debug.then_some("--strip-debug");
         let mut attempt = |left_out: &[&str]| {
-            let passes: Vec<_> = strip.into_iter().chain(faults::recipe(level, left_out)).collect();
+            let mut passes: Vec<&str> = strip.into_iter().chain(faults::recipe(level, left_out)).collect();
+            let name = |flag: &str| flag.split('=').next().unwrap_or_default().to_owned();
+            let is_safe = |flag: &&str| left_out.iter().all(|unsafe_pass| name(unsafe_pass) != name(flag));
+            passes.extend(own_passes.iter().map(Pass::flag).filter(is_safe));
             let optimized = match runner {
                 Runner::Library(library) => library.optimize(self.env, &words, &passes, options),
                 Runner::Program => self.run_optimizer(&words, &passes, options),

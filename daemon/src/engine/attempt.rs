@@ -6,8 +6,9 @@ use super::records::{self, Product, Record};
 use super::scope::{Content, Scope};
 use shaderd_cache::Key;
 use shaderd_compiler::{Dialect, front_end};
-use shaderd_protocol::model::{Diagnostic, Emit, Refusal};
-use shaderd_protocol::{Hash, Job, JobResult, Message, Outcome, Output, Tier};
+use shaderd_protocol::model::{Diagnostic, Emit, FileId, Refusal, Severity};
+use shaderd_protocol::{Hash, Job, JobResult, Message, Outcome, Output, Tier, Warnings, WirePath};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Attempt {
@@ -51,9 +52,9 @@ impl Attempt {
             None => scope.read_source(&job.recipe.locate(&job.source)),
         };
         let content = reading.and_then(|content| content.ok_or_else(|| "There is no such file.".to_owned()));
-        let content = content.map_err(|reason| JobResult::failed(&job.source, reason))?;
-        let key = records::inputs_key(&job, &content.hash);
+        let content = content.map_err(|reason| JobResult::failed(&job.recipe.locate(&job.source).into(), reason))?;
         let inputs = Inputs::new(&job, content, scope.clone());
+        let key = records::inputs_key(&job, &inputs.main().content.hash, inputs.real_name(FileId::MAIN));
         Ok(Self { job, scope, inputs, key })
     }
 
@@ -162,6 +163,9 @@ impl Attempt {
         diagnostics: &[Diagnostic],
     ) -> JobResult {
         let mut result = self.result(outcome, diagnostics);
+        if result.outcome == Outcome::Failed {
+            return result;
+        }
         for Refusal { target, diagnostic } in &product.refusals {
             let messages = diagnostics::resolve(std::slice::from_ref(diagnostic), &self.inputs);
             result.diagnostics.extend(messages.into_iter().map(|message| Message { target: Some(*target), ..message }));
@@ -171,10 +175,21 @@ impl Attempt {
 
     pub fn result(&self, outcome: Outcome, diagnostics: &[Diagnostic]) -> JobResult {
         let mut result = JobResult::without_outputs(outcome, diagnostics::resolve(diagnostics, &self.inputs));
+        let is_warning = |message: &Message| message.severity == Severity::Warning;
+        match self.job.recipe.warnings {
+            Warnings::Shown => {}
+            Warnings::Hidden => result.diagnostics.retain(|message| !is_warning(message)),
+            Warnings::AsErrors => {
+                for warning in result.diagnostics.iter_mut().filter(|message| is_warning(message)) {
+                    (warning.severity, result.outcome) = (Severity::Error, Outcome::Failed);
+                }
+            }
+        }
         if self.job.list_inputs {
-            result.inputs = self.inputs.files.iter().map(|file| (&file.path).into()).collect();
-            result.inputs.extend(self.inputs.aliases.iter().map(Into::into));
-            result.absent = self.inputs.absent.iter().map(Into::into).collect();
+            let locate = |path: &PathBuf| WirePath::from(self.job.recipe.locate(path));
+            result.inputs = self.inputs.files.iter().map(|file| locate(&file.path)).collect();
+            result.inputs.extend(self.inputs.aliases.iter().map(locate));
+            result.absent = self.inputs.absent.iter().map(locate).collect();
         }
         result
     }

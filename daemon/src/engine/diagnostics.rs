@@ -20,19 +20,19 @@ pub fn resolve(diagnostics: &[Diagnostic], inputs: &Inputs) -> Vec<Message> {
         let (file, input) = match &diagnostic.origin {
             Origin::File(id) => {
                 let input = files.get(id.index()).unwrap_or(&files[0]);
-                (input.path.clone().into(), Some((*id, input)))
+                (inputs.recipe.locate(&input.path).into(), Some((*id, input)))
             }
             Origin::Named(name) => (name.into(), None),
         };
         let includer = |input: &Input| files.get(input.includer?.index());
         let includers = std::iter::successors(input.and_then(|(_, input)| includer(input)), |input| includer(input));
         let includers = includers.filter(|input| !input.path.ends_with("wesl.toml")).take(8);
-        let included_from = includers.map(|input| (&input.path).into()).collect();
+        let included_from = includers.map(|input| inputs.recipe.locate(&input.path).into()).collect();
         let place = Message { file, line, severity, cause, included_from, ..Message::default() };
 
         // A private file's words can also turn up at another file's line.
         let mut said = diagnostic.help.iter().chain([&diagnostic.message]).flat_map(|text| words(text));
-        let quoted = private.iter().find(|file| file.path == place.file.0);
+        let quoted = private.iter().find(|file| inputs.recipe.locate(&file.path) == place.file.0);
         if let Some(file) = quoted.or(private.first().filter(|_| said.any(|word| secrets.contains(&word)))) {
             let message =
                 format!("this is withheld, since it could quote {} from outside the project", file.path.display());

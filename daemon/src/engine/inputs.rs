@@ -8,8 +8,8 @@ use super::scope::{Content, Scope};
 use serde::{Deserialize, Serialize};
 use shaderd_compiler::{name_as_bytes, name_as_text};
 use shaderd_platform::files::os_str;
-use shaderd_protocol::model::{FileId, Language, Lookup, Search};
-use shaderd_protocol::{Hash, Job, Recipe};
+use shaderd_protocol::model::{DebugInfo, FileId, Language, Lookup, Search};
+use shaderd_protocol::{Hash, Job, Recipe, step_from};
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -84,9 +84,18 @@ impl Inputs {
         self.real_name(id).unwrap_or_else(|| id.stand_in())
     }
 
-    fn real_name(&self, id: FileId) -> Option<String> {
-        let path = self.files[id.index()].path.as_os_str();
-        self.recipe.options.output_names_files().then(|| name_as_text(path.as_encoded_bytes()))
+    /// What the output calls a file, if it names any.
+    pub fn real_name(&self, id: FileId) -> Option<String> {
+        let (options, bases, spelled) =
+            (&self.recipe.options, &self.scope.settings.base_dirs, &self.files[id.index()].path);
+        let text = |path: &Path| name_as_text(path.as_os_str().as_encoded_bytes());
+        if bases.is_empty() || options.debug == DebugInfo::None || options.glsl.preprocess_only {
+            return options.output_names_files().then(|| text(spelled));
+        }
+        // A path outside the base is made absolute, or it could be taken for one inside.
+        let whole = step_from(&self.scope.working_dir, &self.recipe.locate(spelled));
+        let below = bases.iter().find_map(|base| whole.strip_prefix(&**base).ok());
+        Some(text(below.unwrap_or(&whole)))
     }
 
     /// Whether an earlier compile's look-ups all find the same again. If so, they are now this job's.

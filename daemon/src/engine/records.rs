@@ -59,15 +59,15 @@ impl Record {
 }
 
 /// The first key. Include folders are not in it: a record's look-ups are resolved again instead.
-pub fn inputs_key(job: &Job, source: &Hash) -> Key {
+/// `name` is the source's, where the output holds it.
+pub fn inputs_key(job: &Job, source: &Hash, name: Option<String>) -> Key {
     let options = &job.recipe.options;
-    let name = if options.output_names_files() { job.source.as_os_str().as_encoded_bytes() } else { &[] };
     // `compile` finds a stage pragma in an included file, for which `build` does not look.
     let may_be_header = job.skip_libraries && job.language.needs_stage();
     KeyBuilder::new("shaderd inputs v2")
         .field(source.as_bytes())
         .field(&encode(&(job.language, may_be_header, options)))
-        .field(name)
+        .field(name.unwrap_or_default().as_bytes())
         .finish()
 }
 

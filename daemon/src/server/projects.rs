@@ -5,7 +5,7 @@ use crate::log;
 use crate::watch::Watch;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use shaderd_builder::Delivery;
+use shaderd_builder::{Delivery, Outputs};
 use shaderd_protocol::watch::{Batch, Event, Shader};
 use shaderd_protocol::{BuildSpec, Flags, ProjectState, RequestSettings, ToolSettings, WirePath};
 use std::collections::{BTreeMap, BTreeSet};
@@ -32,6 +32,11 @@ struct Saved {
     search_path: WirePath,
     #[serde(default)]
     tools: ToolSettings,
+    #[serde(default)]
+    base_dirs: Vec<WirePath>,
+    /// For a recording, which `folder` then names, and whose checkout `spelled` is.
+    commands: Option<WirePath>,
+    out: Option<WirePath>,
 }
 
 /// The shaders that fail, once the first batch has ended.
@@ -50,9 +55,9 @@ impl Projects {
 
     /// Watches those that were added before this daemon started.
     pub fn resume(&self, settings: &RequestSettings) {
-        let watch = |Saved { folder, working_dir, spelled, flags, search_path, tools }| {
-            let settings = RequestSettings { search_path, tools, ..settings.clone() };
-            self.watch(folder, BuildSpec { path: spelled, out: None, flags, working_dir, settings })
+        let watch = |Saved { folder, working_dir, spelled, flags, search_path, tools, base_dirs, commands, out }| {
+            let settings = RequestSettings { search_path, tools, base_dirs, ..settings.clone() };
+            self.watch(folder, BuildSpec { path: spelled, commands, out, flags, working_dir, settings })
         };
         if let Err(error) = self.read().and_then(|projects| projects.into_iter().try_for_each(watch)) {
             log::error(error);
@@ -64,11 +69,21 @@ impl Projects {
     }
 
     pub fn add(&self, folder: WirePath, spec: BuildSpec) -> io::Result<()> {
-        let BuildSpec { path: spelled, flags, working_dir, settings, .. } = spec.clone();
-        let RequestSettings { search_path, tools, .. } = settings;
+        let BuildSpec { path: spelled, commands, out, flags, working_dir, settings } = spec.clone();
+        let RequestSettings { search_path, tools, base_dirs, .. } = settings;
         self.edit(|projects| {
             projects.retain(|known| known.folder != folder);
-            projects.push(Saved { folder: folder.clone(), working_dir, spelled, flags, search_path, tools });
+            projects.push(Saved {
+                folder: folder.clone(),
+                working_dir,
+                spelled,
+                flags,
+                search_path,
+                tools,
+                base_dirs,
+                commands,
+                out,
+            });
             Ok(())
         })?;
         self.watch(folder, spec)
@@ -95,12 +110,23 @@ impl Projects {
     fn watch(&self, folder: WirePath, spec: BuildSpec) -> io::Result<()> {
         let health = Health::default();
         let shared = health.clone();
-        let watch = Watch::start(self.engine, Arc::default(), spec, Delivery::Nothing, move |batch: Batch| {
+        // A folder is only kept warm. A recording names its own outputs, which are kept up to date.
+        let mut outputs = spec.commands.as_ref().map(|_| Outputs::of_recording(&spec));
+        let delivery = if outputs.is_some() { Delivery::All } else { Delivery::Nothing };
+        let watch = Watch::start(self.engine, Arc::default(), spec, delivery, move |mut batch: Batch| {
+            if let Some(outputs) = &mut outputs {
+                outputs.follow(&mut batch);
+                outputs.take_trouble().into_iter().for_each(log::error);
+            }
             let mut health = shared.lock();
             let failing = health.get_or_insert_default();
             for event in batch.events {
                 match event {
                     Event::Recovered(shader) => _ = failing.remove(&shader),
+                    // No `recovered` follows a failure to write.
+                    Event::Built(built) if outputs.is_some() => {
+                        failing.remove(&Shader::new(built.source, &built.variant));
+                    }
                     Event::Notice(notice) => log::info(notice.message),
                     other => failing.extend(other.failing()),
                 }

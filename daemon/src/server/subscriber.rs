@@ -53,7 +53,7 @@ pub fn serve_json(server: &Server, connection: &mut Connection, view: Arc<View>)
 }
 
 fn parse(line: &[u8], settings: &RequestSettings) -> Result<BuildSpec, String> {
-    let Subscription { version, watch, working_dir, out, flags, search_path } =
+    let Subscription { version, watch, working_dir, out, commands, flags, search_path } =
         serde_json::from_slice(line).map_err(|error| format!("the subscription is malformed: {error}"))?;
     let folder = working_dir.clone().unwrap_or_default().join(&*watch);
     if version != VERSION {
@@ -64,7 +64,7 @@ fn parse(line: &[u8], settings: &RequestSettings) -> Result<BuildSpec, String> {
         Err(format!("the daemon does not see the folder {}", folder.display()))
     } else {
         let settings = RequestSettings { search_path, ..settings.clone() };
-        Ok(BuildSpec { path: watch, out, flags, working_dir: working_dir.unwrap_or("/".into()), settings })
+        Ok(BuildSpec { path: watch, commands, out, flags, working_dir: working_dir.unwrap_or("/".into()), settings })
     }
 }
 

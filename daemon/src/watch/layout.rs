@@ -46,13 +46,15 @@ impl Layout {
         let folders = [base.as_path()].into_iter().chain(self.root.ancestors().skip(1));
         let files = folders.flat_map(|folder| IGNORE_FILES.iter().chain([&PROJECT_FILE]).map(|name| folder.join(name)));
         self.plan_inputs = files.flat_map(|path| resolver.entries(&path)).collect();
+        self.plan_inputs
+            .extend(spec.commands.iter().flat_map(|file| resolver.entries(&spec.working_dir.join(&**file))));
         self.listed.retain(|folder| folder.is_dir());
         if !base.is_dir() {
             self.sources.clear();
             return Ok(Plan { output_dir: self.output_dir.clone(), ..Plan::default() });
         }
 
-        let plan = Plan::for_folder(spec)?;
+        let plan = Plan::new(spec)?;
         self.plan_inputs.extend(plan.links.iter().flat_map(|link| resolver.entries(&base.join(link))));
         self.listed = plan.folders.iter().map(|folder| resolver.real(&base.join(folder))).collect();
         let entry = |path: PathBuf| Some(resolver.real(path.parent()?).join(path.file_name()?));
@@ -88,8 +90,8 @@ impl Layout {
         if is_hidden || !self.is_listed_entry(path) {
             return false;
         }
-        let could_be_source =
-            self.takes_any_name || Language::of(path).is_some_and(|language| language != Language::Binary);
+        let could_be_source = self.takes_any_name
+            || Language::of(path).or(Language::of_opengl(path)).is_some_and(|language| language != Language::Binary);
         match path.symlink_metadata() {
             Ok(found) if found.is_dir() || found.is_symlink() => true,
             found => could_be_source && found.is_ok() != self.sources.contains(path),

@@ -182,7 +182,7 @@ impl Watcher {
             self.runs.insert(id, Run { sent_at: run, cancelled: cancelled.clone() });
             if is_heard && job.source.to_str().is_none() {
                 let reason = "a watch's events cannot name this file, whose path is not UTF-8; rename it";
-                self.finish(id, run, JobResult::failed(&job.source, reason));
+                self.finish(id, run, JobResult::failed(&job.recipe.locate(&job.source).into(), reason));
                 continue;
             }
             match engine::look_up(&scope, job, is_heard) {

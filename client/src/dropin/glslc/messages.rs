@@ -1,42 +1,25 @@
 //! Diagnostics in glslc's format, which editors and build scripts read.
 
-use crate::dropin::arguments::stem_and_extension;
 use crate::dropin::{own_help, say};
 use crate::files::is_standard_stream;
+use shaderd_commands::stem_and_extension;
 use shaderd_protocol::Message;
 use shaderd_protocol::model::{Cause, Severity};
 use std::path::Path;
 
-/// Of several flags, the later variant wins.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Warnings {
-    #[default]
-    Shown,
-    AsErrors,
-    Hidden,
-}
-
+#[derive(Default)]
 pub struct Messages {
-    policy: Warnings,
     warnings: usize,
     errors: usize,
 }
 
 impl Messages {
-    pub fn new(policy: Warnings) -> Self {
-        Self { policy, warnings: 0, errors: 0 }
-    }
-
     /// Prints one input's diagnostics. False if they fail it.
     pub fn report(&mut self, input: &Path, is_assembly: bool, diagnostics: &[Message]) -> bool {
         let (mut text, mut success) = (String::new(), true);
         for diagnostic in diagnostics {
             let Message { file, message, .. } = diagnostic;
-            let severity = match (diagnostic.severity, self.policy) {
-                (Severity::Warning, Warnings::Hidden) => continue,
-                (Severity::Warning, Warnings::AsErrors) => Severity::Error,
-                (severity, _) => severity,
-            };
+            let severity = diagnostic.severity;
             success &= severity != Severity::Error;
             if diagnostic.cause == Cause::UnknownStage {
                 text += &format!("glslc: error: {}\n", unknown_stage(input));

@@ -3,7 +3,9 @@
 use shaderd_model::{Cause, Diagnostic, FileId, Origin, Severity};
 
 /// The next step, for messages that hold these words.
-const ADVICE: [(&str, &str); 4] = [
+const ADVICE: [(&str, &str); 6] = [
+    ("SPIR-V requires location", "add `layout(location = N)`, or pass --auto-locations"),
+    ("layout(binding=X)", "add `layout(binding = N)`, or pass --auto-bindings"),
     ("Cannot find or open include file", "check the name, or add its folder with -I"),
     (
         "for current targeted SPIR-V version",

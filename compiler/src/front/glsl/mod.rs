@@ -8,6 +8,7 @@ mod log;
 mod passes;
 mod preprocessed;
 mod settings;
+mod targets;
 mod tokens;
 
 pub use dialect::Dialect;
@@ -22,13 +23,18 @@ use shaderd_model::{Cause, Diagnostic, Emit, Options, Sources, Stage};
 
 pub struct Glsl {
     pub stage_by_name: Option<Stage>,
+    /// Whether a file with no `#version` line is some other language, or a header.
+    pub needs_version: bool,
 }
 
 impl FrontEnd for Glsl {
     fn is_standalone(&self, source: &[u8], options: &Options) -> bool {
         let is_stage_pragma =
             |line: &str| line.trim_start().starts_with('#') && line.contains("pragma") && line.contains("shader_stage");
-        self.stage_by_name.or(options.stage).is_some() || decode(source).lines().any(is_stage_pragma)
+        let is_version =
+            |line: &str| line.split_once('#').is_some_and(|(_, rest)| rest.trim_start().starts_with("version"));
+        let is_named = self.stage_by_name.is_some() && (!self.needs_version || decode(source).lines().any(is_version));
+        is_named || options.stage.is_some() || decode(source).lines().any(is_stage_pragma)
     }
 
     fn dialect(&self, source: &[u8], options: &Options) -> Option<Dialect> {
@@ -45,7 +51,12 @@ impl FrontEnd for Glsl {
 
         let Compiled { stage, words, warnings } = match passes.compile_unscanned(self.stage_by_name, run.host) {
             Some(compiled) => compiled,
-            None => self.scan_and_compile(&mut passes, run)?,
+            None => match self.scan_and_compile(&mut passes, run) {
+                Err(Stop::Failed(errors)) => {
+                    return Err(targets::advise(errors, options, |other| self.compiles_with(other, run)).into());
+                }
+                other => other?,
+            },
         };
         run.diagnostics = warnings;
         let words = array_choices::split(words);
@@ -59,6 +70,12 @@ impl FrontEnd for Glsl {
 }
 
 impl Glsl {
+    fn compiles_with(&self, options: &Options, run: &mut Run) -> bool {
+        let mut passes = Passes::new(run.main_file(), options, run.request.max_include_depth);
+        let scan = passes.scan(self.stage_by_name, run.host).ok().flatten();
+        scan.is_some_and(|scan| passes.compile(scan.stage, run.host).is_ok())
+    }
+
     fn scan_and_compile(&self, passes: &mut Passes, run: &mut Run) -> Result<Compiled, Stop> {
         let Some(scan) = passes.scan(self.stage_by_name, run.host)? else {
             return Err(if run.request.skip_libraries { Stop::NoEntryPoint } else { unknown_stage().into() });
@@ -72,6 +89,6 @@ impl Glsl {
 
 fn unknown_stage() -> Diagnostic {
     Diagnostic { cause: Cause::UnknownStage, ..Diagnostic::error("the shader stage is unknown") }.with_help(
-        "name it like `x.frag` or `x.frag.glsl`, add `#pragma shader_stage(fragment)`, or pass --stage; the inputs are GLSL, WGSL and SPIR-V, not HLSL",
+        "name it like `x.frag` or `x.frag.glsl`, add `#pragma shader_stage(fragment)`, or pass --stage (--target-env=opengl for `x.fs` and the like); the inputs are GLSL, WGSL and SPIR-V, not HLSL",
     )
 }

@@ -1,14 +1,10 @@
-//! The list of calls that `SHADERD_RECORD` names, from which another checkout warms its cache.
+//! The list of calls that `SHADERD_RECORD` names.
 //!
 //! One line of JSON a call. The folder that holds the list is written as `${root}`, and `$` as `$$`.
 
-use super::{Call, Tool};
+use crate::{Refusal, Step, Tool};
 use serde::{Deserialize, Serialize};
-use shaderd_builder::{Error, Result};
-use shaderd_config::Settings;
-use shaderd_platform::files::is_descriptor;
-use shaderd_protocol::Job;
-use std::collections::HashSet;
+use shaderd_config::Error;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Write};
@@ -25,45 +21,46 @@ struct Line {
     args: Vec<String>,
 }
 
-pub fn append(file: &Path, tool: Tool, working_dir: &Path, arguments: &[OsString]) -> Result<()> {
-    let append = || -> io::Result<()> {
-        let spelled: PathBuf = std::path::absolute(file)?.with_file_name("").components().collect();
-        // The working folder has its links resolved, and a build's arguments may not.
-        let roots = [spelled.clone(), spelled.canonicalize()?];
-        let portable = |text: &OsStr| without_root(text.as_encoded_bytes(), &roots);
-        let args = arguments.iter().map(|argument| portable(argument)).collect();
-        let mut line = serde_json::to_vec(&Line { version: VERSION, tool, dir: portable(working_dir.as_ref()), args })?;
-        line.push(b'\n');
-        // One write to a file in append mode lands whole, whoever else is writing.
-        File::options().create(true).append(true).open(file)?.write_all(&line)
-    };
-    append().map_err(Error::file("record the command in", file))
+pub fn append(file: &Path, tool: Tool, working_dir: &Path, arguments: &[OsString]) -> io::Result<()> {
+    let spelled: PathBuf = std::path::absolute(file)?.with_file_name("").components().collect();
+    // The working folder has its links resolved, and a build's arguments may not.
+    let roots = [spelled.clone(), spelled.canonicalize()?];
+    let portable = |text: &OsStr| without_root(text.as_encoded_bytes(), &roots);
+    let args = arguments.iter().map(|argument| portable(argument)).collect();
+    let mut line = serde_json::to_vec(&Line { version: VERSION, tool, dir: portable(working_dir.as_ref()), args })?;
+    line.push(b'\n');
+    // One write to a file in append mode lands whole, whoever else is writing.
+    File::options().create(true).append(true).open(file)?.write_all(&line)
 }
 
-/// The jobs that the calls in `file` would make in a checkout at `root`, each once. Calls that
-/// would be refused or handed over, or that read standard input, make none.
-pub fn recorded_jobs(file: &Path, root: &Path, settings: &Settings) -> Result<Vec<Job>> {
-    let text = std::fs::read_to_string(file).map_err(Error::file("read", file))?;
-    let root = root.canonicalize().map_err(Error::file("find", root))?;
-    let (mut jobs, mut seen) = (Vec::new(), HashSet::<String>::new());
-    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-        let line = parse_line(line).map_err(|reason| {
-            format!("{}:{}: {reason}; record the build again with SHADERD_RECORD", file.display(), index + 1)
+/// One call of a recording.
+pub struct Recorded {
+    /// Counted from 1.
+    pub line: u32,
+    /// `Err` is why shaderd cannot make the call.
+    pub steps: Result<Vec<Step>, String>,
+}
+
+/// The calls in `text`, which is that of `file`, as they would be made in a checkout at the absolute path `root`.
+pub fn parse(text: &str, file: &Path, root: &Path, validate: bool) -> Result<Vec<Recorded>, Error> {
+    let call = |(text, line): (&str, u32)| {
+        let Line { tool, dir, args, .. } = parse_line(text).map_err(|reason| {
+            let mut error = Error::new(file, reason).with_help("record the build again with SHADERD_RECORD");
+            error.0.line = Some(line);
+            error
         })?;
-        let folder: PathBuf = root.join(with_root(&line.dir, &root));
-        let arguments: Vec<_> = line.args.iter().map(|argument| with_root(argument, &root)).collect();
-        let call = line.tool.parse(&arguments, Some(&folder), settings.validate());
-        let is_new = |job: &Job| seen.insert(format!("{:?}", (&job.source, job.language, &job.recipe)));
-        jobs.extend(
-            call.into_iter().flat_map(Call::repeatable_jobs).filter(|job| !is_descriptor(&job.source)).filter(is_new),
-        );
-    }
-    // A recording can come with a clone, so its include folders are not the user's own.
-    jobs.iter_mut().for_each(|job| std::sync::Arc::make_mut(&mut job.recipe).quotable = vec![(&root).into()]);
-    Ok(jobs)
+        let arguments: Vec<_> = args.iter().map(|argument| with_root(argument, root)).collect();
+        let steps = match tool.parse(&arguments, Some(&root.join(with_root(&dir, root))), validate) {
+            Ok(call) => Ok(call.into_steps()),
+            Err(Refusal::Mistake(reason) | Refusal::Lacking(reason)) => Err(reason),
+            Err(Refusal::Unsupported(what)) => Err(format!("shaderd does not support {what}")),
+        };
+        Ok(Recorded { line, steps })
+    };
+    text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()).map(call).collect()
 }
 
-fn parse_line(text: &str) -> std::result::Result<Line, String> {
+fn parse_line(text: &str) -> Result<Line, String> {
     let malformed = |error: serde_json::Error| format!("this is not a recorded command ({error})");
     let value: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
     match value["version"].as_u64() {

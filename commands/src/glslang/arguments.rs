@@ -1,16 +1,18 @@
 //! glslang's command line.
 
-use super::{Call, Delivery, bindings, text};
-use crate::dropin;
-use crate::dropin::arguments::{Refusal, after, glsl_version, mistake, spirv_version, stem_and_extension};
-use shaderd_protocol::model::{DebugInfo, Language, Optimize, Options, PreambleLine, Stage, TargetEnv, Toolchain};
-use shaderd_protocol::{Job, Recipe};
+use super::{Call, Delivery, bindings, short_version, version};
+use crate::Format;
+use crate::arguments::{Refusal, after, mistake, spirv_version, stem_and_extension};
+use shaderd_protocol::model::{
+    DebugInfo, GlslVersion, Language, Optimize, Options, PreambleLine, Stage, TargetEnv, Toolchain,
+};
+use shaderd_protocol::{Job, Recipe, Warnings};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> Result<dropin::Call, Refusal> {
+pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> Result<crate::Call, Refusal> {
     let mut parser = Parser { rest: arguments.iter(), ..Parser::default() };
     parser.recipe.folder = folder.map(Into::into);
     parser.options.validate = validate;
@@ -61,14 +63,15 @@ impl<'a> Parser<'a> {
             "-O" | "-Os" => return Err(lacking("-O together with -Os")),
             "-Od" => self.never_optimizes = true,
             "-C" => options.glsl.cascading_errors = true,
-            "-x" => self.delivery.as_text = true,
-            "-w" => self.delivery.hides_warnings = true,
+            "-x" if self.delivery.format == Format::Binary => self.delivery.format = Format::Hex { variable: None },
+            "-x" => {}
+            "-w" => self.recipe.warnings = Warnings::Hidden,
             "-s" => self.delivery.hides_messages = true,
             // Making SPIR-V always links, and glslang links on one thread whatever it is told.
             "-l" | "-t" => {}
             "-h" => self.wants_help = true,
-            "-v" => _ = self.version.get_or_insert_with(text::version),
-            "-dumpversion" | "-dumpfullversion" => self.version = Some(text::short_version()),
+            "-v" => _ = self.version.get_or_insert_with(version),
+            "-dumpversion" | "-dumpfullversion" => self.version = Some(short_version()),
             "-D" => return Err(lacking("HLSL (-D)")),
             "-I" | "-U" | "-P" | "-u" => return mistake(format!("{flag}: its value must immediately follow it")),
             _ if flag.starts_with("-I") => self.recipe.include_dirs.push(after("-I", argument).into()),
@@ -97,9 +100,9 @@ impl<'a> Parser<'a> {
             "spirv-val" => self.options.validate = true,
             "stdin" => self.delivery.reads_stdin = true,
             "quiet" => self.delivery.hides_name = true,
-            "suppress-warnings" => self.delivery.hides_warnings = true,
+            "suppress-warnings" => self.recipe.warnings = Warnings::Hidden,
             "help" => self.wants_help = true,
-            "version" => _ = self.version.get_or_insert_with(text::version),
+            "version" => _ = self.version.get_or_insert_with(version),
             "depfile" => self.delivery.depfile = Some(self.next(flag)?.into()),
             "entry-point" => self.options.glsl.module_entry = Some(self.next_text(flag)?),
             "source-entrypoint" | "sep" => self.options.glsl.source_entry = Some(self.next_text(flag)?),
@@ -118,7 +121,7 @@ impl<'a> Parser<'a> {
             },
             "target-env" => self.target(flag)?,
             "glsl-version" => {
-                let Some(version) = glsl_version(&self.next_text(flag)?) else {
+                let Ok(version) = self.next_text(flag)?.parse::<GlslVersion>() else {
                     return mistake(format!("{flag}: expects a version such as 460 or 310es"));
                 };
                 self.options.glsl.version_number = Some(version.number);
@@ -176,19 +179,19 @@ impl<'a> Parser<'a> {
         if !name.chars().all(|c| c.is_alphanumeric() || "_$:".contains(c)) {
             return Err(lacking(format_args!("{flag} {name:?}, which is not a C name")));
         }
-        (self.delivery.as_text, self.delivery.variable) = (true, Some(name));
+        self.delivery.format = Format::Hex { variable: Some(name) };
         Ok(())
     }
 
-    fn finish(self) -> Result<dropin::Call, Refusal> {
+    fn finish(self) -> Result<crate::Call, Refusal> {
         let Self { files, output, delivery, mut options, recipe, .. } = self;
         let has_input = delivery.reads_stdin || !files.is_empty();
         match self.version {
             Some(_) if has_input => return Err(lacking("a version and a compile in one call")),
-            Some(version) if !self.wants_help => return Ok(dropin::Call::Print(version, ExitCode::SUCCESS)),
+            Some(version) if !self.wants_help => return Ok(crate::Call::Print(version, ExitCode::SUCCESS)),
             // Builds probe for flags with no input, and look for an empty stderr.
             _ if self.wants_help || !has_input => {
-                return Ok(dropin::Call::Print(include_str!("help.txt").to_owned(), ExitCode::FAILURE));
+                return Ok(crate::Call::Print(include_str!("help.txt").to_owned(), ExitCode::FAILURE));
             }
             _ => {}
         }
@@ -213,11 +216,11 @@ impl<'a> Parser<'a> {
         }
         let recipe = Recipe { options: Arc::new(options), ..recipe };
         let job = Job::new(source, Language::Glsl(Some(stage)), Arc::new(recipe));
-        Ok(dropin::Call::Glslang(Call {
-            job: Box::new(Job { list_inputs: delivery.depfile.is_some(), ..job }),
+        Ok(crate::Call::Glslang(Box::new(Call {
+            job: Job { list_inputs: delivery.depfile.is_some(), ..job },
             output: output.unwrap_or_else(|| format!("{}.spv", stage.extension()).into()),
             delivery,
-        }))
+        })))
     }
 }
 
@@ -237,5 +240,5 @@ fn number<T: std::str::FromStr>(flag: &str, text: &str) -> Result<T, Refusal> {
 }
 
 fn lacking(what: impl std::fmt::Display) -> Refusal {
-    Refusal::needs_real("glslang", what)
+    Refusal::Unsupported(what.to_string())
 }

@@ -1,20 +1,19 @@
 //! glslc's command line. The refusals keep glslc's wording.
 
-use super::messages::Warnings;
-use super::{Call, Dependencies, Format, Input, Stop, values};
-use crate::dropin::arguments::{Refusal, after, glsl_version, mistake, spirv_version, stem_and_extension};
-use crate::dropin::{self, reason};
-use crate::files::is_standard_stream;
+use super::{Call, Dependencies, Input, Stop, values};
+use crate::arguments::{Refusal, after, mistake, reason, spirv_version, stem_and_extension};
+use crate::{Format, is_standard_stream};
 use shaderd_protocol::model::{
     BindingBase, DebugInfo, Emit, GLSLANG_VERSION, GlslOptions, Language, Optimize, Options, ResourceClass,
     SPIRV_TOOLS_VERSION, Stage, TargetEnv,
 };
-use shaderd_protocol::{Job, Recipe};
+use shaderd_protocol::{Job, Recipe, Warnings};
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+const MAX_LIMIT_FILE_BYTES: u64 = 1 << 20;
 const LACKED_FLAGS: [&str; 6] = [
     "-fhlsl-16bit-types",
     "-fhlsl-functionality1",
@@ -24,7 +23,7 @@ const LACKED_FLAGS: [&str; 6] = [
     "-mfmt=wgsl",
 ];
 
-pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> Result<dropin::Call, Refusal> {
+pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> Result<crate::Call, Refusal> {
     let mut parser = Parser {
         rest: arguments.iter(),
         call: Call::default(),
@@ -34,7 +33,7 @@ pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> R
         files: Vec::new(),
     };
     while let Some(argument) = parser.rest.next() {
-        let print = |text| Ok(dropin::Call::Print(text, ExitCode::SUCCESS));
+        let print = |text| Ok(crate::Call::Print(text, ExitCode::SUCCESS));
         match argument.to_str() {
             Some("--help" | "-h") => return print(include_str!("help.txt").to_owned()),
             Some("--version") => return print(version()),
@@ -44,7 +43,7 @@ pub fn parse(arguments: &[OsString], folder: Option<&Path>, validate: bool) -> R
         }
     }
     parser.check()?;
-    Ok(dropin::Call::Glslc(parser.finish()))
+    Ok(crate::Call::Glslc(parser.finish().into()))
 }
 
 fn version() -> String {
@@ -77,7 +76,7 @@ impl<'a> Parser<'a> {
             return mistake("specifying standard input \"-\" as input more than once is not allowed.");
         }
         if self.scoped.is_hlsl.unwrap_or(stem_and_extension(path.as_ref()).1 == "hlsl") {
-            return Err(Refusal::needs_real("glslc", format_args!("HLSL ('{}')", path.display())));
+            return Err(Refusal::Unsupported(format!("HLSL ('{}')", path.display())));
         }
         self.files.push((path, self.scoped.clone()));
         Ok(())
@@ -90,8 +89,8 @@ impl<'a> Parser<'a> {
             "-c" => call.stop = call.stop.max(Stop::Compiled),
             "-S" => call.stop = call.stop.max(Stop::Assembly),
             "-E" => call.stop = Stop::Preprocessed,
-            "-w" => call.warnings = Warnings::Hidden,
-            "-Werror" => call.warnings = call.warnings.max(Warnings::AsErrors),
+            "-w" => self.recipe.warnings = Warnings::Hidden,
+            "-Werror" => self.recipe.warnings = self.recipe.warnings.max(Warnings::AsErrors),
             "-g" => options.debug = DebugInfo::Lines,
             "-O" => options.optimize = Optimize::Performance,
             "-Os" => options.optimize = Optimize::Size,
@@ -104,7 +103,7 @@ impl<'a> Parser<'a> {
             "-fnan-clamp" => options.glsl.nan_clamp = true,
             "-fpreserve-bindings" => options.glsl.preserve_bindings = true,
             "-M" | "-MM" => {
-                (call.stop, call.warnings) = (Stop::Preprocessed, Warnings::Hidden);
+                (call.stop, self.recipe.warnings) = (Stop::Preprocessed, Warnings::Hidden);
                 self.want_dependencies(Dependencies::InPlaceOfOutput)?;
             }
             "-MD" => self.want_dependencies(Dependencies::BesideOutput)?,
@@ -114,7 +113,7 @@ impl<'a> Parser<'a> {
             "-MT" => {
                 self.call.dependency_target = Some(self.next("missing dependency info target after '-MT'")?.into())
             }
-            _ if LACKED_FLAGS.contains(&flag) => return Err(Refusal::needs_real("glslc", format_args!("'{flag}'"))),
+            _ if LACKED_FLAGS.contains(&flag) => return Err(Refusal::Unsupported(format!("'{flag}'"))),
             _ if let Some(class) = values::binding_class(flag) => self.binding_base(flag, class)?,
             _ if flag.starts_with("-o") => {
                 let path = self.value("-o", argument)?;
@@ -149,7 +148,7 @@ impl<'a> Parser<'a> {
             "-fmax-id-bound" => options.glsl.max_id_bound = Some(values::unsigned(value).ok_or_else(invalid)?),
             "-flimit" => values::set_limits(value, &mut options.glsl.limits)
                 .map_err(|error| Refusal::Lacking(format!("-flimit error: {error}")))?,
-            "-std" => options.glsl.forced_version = Some(glsl_version(value).ok_or_else(invalid)?),
+            "-std" => options.glsl.forced_version = Some(value.parse().map_err(|_| invalid())?),
             "--target-env" if value == "opengl_compat" => return mistake("opengl_compat is no longer supported"),
             "--target-env" => options.target_env = Some(values::target_env(value).ok_or_else(invalid)?),
             "--target-spv" => {
@@ -230,12 +229,19 @@ impl<'a> Parser<'a> {
 
     fn limit_file(&mut self, joined: &'a OsStr) -> Result<(), Refusal> {
         let path = if joined.is_empty() { self.next("argument to '-flimit-file' is missing")? } else { joined };
-        let bytes = std::fs::read(self.recipe.locate(path.as_ref())).or_else(|error| {
+        let (file, is_recorded) = (self.recipe.locate(path.as_ref()), self.recipe.folder.is_some());
+        // A recording may come with a clone. It must not make us wait on a pipe, or quote a private file.
+        if is_recorded && !file.metadata().is_ok_and(|found| found.is_file() && found.len() <= MAX_LIMIT_FILE_BYTES) {
+            return mistake(format!("cannot read limits file: {}", path.display()));
+        }
+        self.call.limit_files.push(file.to_path_buf());
+        let bytes = std::fs::read(file).or_else(|error| {
             let (path, reason) = (path.display(), reason(&error));
             mistake(format!("cannot open input file: '{path}': {reason}\nglslc: cannot read limits file: {path}"))
         })?;
         let text = String::from_utf8_lossy(&bytes);
         values::set_limits(text.trim_start_matches('\u{feff}'), &mut self.options.glsl.limits)
+            .map_err(|error| if is_recorded { format!("{} holds no limits", path.display()) } else { error })
             .map_err(|error| Refusal::Lacking(format!("-flimit-file error: {error}")))
     }
 
@@ -265,10 +271,10 @@ impl<'a> Parser<'a> {
         if let Some((_, message)) = conflicts.iter().find(|(holds, _)| *holds) {
             return mistake(*message);
         }
-        let format = match call.format.filter(|_| call.stop >= Stop::Assembly) {
+        let format = match call.format.as_ref().filter(|_| call.stop >= Stop::Assembly) {
             None => return Ok(()),
             Some(Format::Binary) => "binary",
-            Some(Format::Numbers) => "list of hex numbers",
+            Some(Format::Numbers | Format::Hex { .. }) => "list of hex numbers",
             Some(Format::CInitializer) => "C-style initializer list",
         };
         mistake(format!("cannot emit output as a {format} when only preprocessing the source"))
