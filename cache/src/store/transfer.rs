@@ -51,9 +51,9 @@ impl Store {
     /// A nameless file on the cache's disk.
     pub(crate) fn scratch_file(&self) -> io::Result<File> {
         // Flushing brings back a folder that was deleted or is not yet made.
-        if fs::metadata(&self.shared.dir()).is_err() {
+        if fs::metadata(self.shared.dir()).is_err() {
             self.flush()?;
         }
-        tempfile::tempfile_in(&self.shared.dir())
+        tempfile::tempfile_in(self.shared.dir())
     }
 }
