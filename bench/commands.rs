@@ -12,9 +12,9 @@ pub struct Race {
     /// Also time a rebuild after replacing the first OLD in FILE, which is relative to the root
     #[arg(long, num_args = 3, value_names = ["FILE", "OLD", "NEW"])]
     edit: Vec<String>,
-    /// Also time a cold build with the SPIRV-Tools on PATH in use
+    /// Also time a cold build with only the bundled SPIRV-Tools
     #[arg(long)]
-    with_tools: bool,
+    bundled_tools: bool,
     /// Also time one worker against all
     #[arg(long)]
     one_worker: bool,
@@ -74,7 +74,7 @@ impl Race {
     }
 
     fn ours(&self, rig: Rig) -> (Rig, Duration) {
-        let rig = self.prepare(rig, [GLSLC, GLSLANG]);
+        let rig = self.prepare(rig.with_tools(), [GLSLC, GLSLANG]);
         let cold = ninja::run(&rig);
         (rig, cold)
     }
@@ -113,9 +113,9 @@ impl Race {
             });
             race("After the edit", ours, "ninja, real compiler", theirs);
         }
-        if self.with_tools {
-            let (rig, cold) = self.ours(Rig::new().with_tools());
-            report("Cold, with newer SPIRV-Tools", &rig, cold);
+        if self.bundled_tools {
+            let (rig, cold) = self.ours(Rig::new().with([("SHADERD_SPIRV_TOOLS", "bundled")]));
+            report("Cold, with the bundled SPIRV-Tools", &rig, cold);
         }
         if self.one_worker {
             let alone = self.ours(Rig::new().with([("SHADERD_JOBS", "1")])).1;
@@ -125,7 +125,7 @@ impl Race {
                 let file = self.file.canonicalize().unwrap();
                 timed_success(rig.ctl("warm --commands").arg(&file).arg(file.parent().unwrap()))
             };
-            let (all, one) = (Rig::new(), Rig::new().with([("SHADERD_JOBS", "1")]));
+            let (all, one) = (Rig::new().with_tools(), Rig::new().with_tools().with([("SHADERD_JOBS", "1")]));
             race("`warm --commands`, cold, all workers", warm(&all), "one worker", warm(&one));
             let status = all.status();
             let (daemon, workers): (_, Duration) =

@@ -11,6 +11,9 @@ pub struct Race {
     folder: PathBuf,
     #[arg(long, default_value = "vulkan1.2")]
     target_env: String,
+    /// An include folder, by its absolute path
+    #[arg(short = 'I')]
+    include: Vec<String>,
     /// Also race the drop-ins, the second against glslangValidator
     #[arg(long)]
     drop_ins: bool,
@@ -38,7 +41,7 @@ pub fn shaders_below(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// One step for each shader. `compiler` has the command line of glslc or of glslangValidator; WGSL goes to naga.
-pub fn steps(shaders: &[PathBuf], compiler: &str, target_env: &str) -> Vec<Step> {
+pub fn steps(shaders: &[PathBuf], compiler: &str, target_env: &str, flags: &[String]) -> Vec<Step> {
     let step = |(number, input): (usize, &PathBuf)| {
         let (source, output) = (input.to_str().unwrap(), format!("out/{}/{number}.spv", number / 8));
         let (depfile, target) = (format!("{output}.d"), format!("--target-env={target_env}"));
@@ -49,16 +52,26 @@ pub fn steps(shaders: &[PathBuf], compiler: &str, target_env: &str) -> Vec<Step>
             name if name.ends_with("glslc") => vec![&target, "-MD", "-MF", &depfile, source, "-o", &output],
             _ => vec!["-V", "--quiet", "--target-env", target_env, "--depfile", &depfile, source, "-o", &output],
         };
-        let command = shell([program.to_str().unwrap()].into_iter().chain(arguments));
+        let command =
+            shell([program.to_str().unwrap()].into_iter().chain(flags.iter().map(String::as_str)).chain(arguments));
         Step { input: input.clone(), command, output, has_depfile: !is_wgsl }
     };
     shaders.iter().enumerate().map(step).collect()
 }
 
 impl Race {
+    fn include_flags(&self) -> Vec<String> {
+        self.include.iter().map(|folder| format!("-I{folder}")).collect()
+    }
+
+    fn steps(&self, shaders: &[PathBuf], compiler: &str) -> Vec<Step> {
+        steps(shaders, compiler, &self.target_env, &self.include_flags())
+    }
+
     fn build(&self, rig: &Rig, flags: &str) -> Duration {
         timed(
             rig.ctl(&format!("build --out out --target-env={} {flags}", self.target_env))
+                .args(self.include_flags())
                 .arg(self.folder.canonicalize().unwrap()),
         )
     }
@@ -74,7 +87,7 @@ impl Race {
         let name =
             if shaders[0].extension().is_some_and(|found| found == "wgsl") { "ninja, naga" } else { "ninja, glslc" };
         let (ours, peer) = (Rig::new(), Rig::new());
-        ninja::write(&peer, steps(&shaders, "glslc", &self.target_env));
+        ninja::write(&peer, self.steps(&shaders, "glslc"));
         let peer_cold = ninja::run(&peer);
         let [with_reflection, cold] =
             medians(self.runs, [&mut || self.cold(&ours, "--emit spirv,reflection"), &mut || self.cold(&ours, "")]);
@@ -87,8 +100,7 @@ impl Race {
         figure("Daemon's peak memory", ours.daemon_peak());
 
         // A step that failed would run again each time.
-        let built =
-            steps(&shaders, "glslc", &self.target_env).into_iter().filter(|step| peer.path(&step.output).exists());
+        let built = self.steps(&shaders, "glslc").into_iter().filter(|step| peer.path(&step.output).exists());
         ninja::write(&peer, built);
         let [idle, peer_idle] = medians(41, [&mut || self.build(&ours, ""), &mut || ninja::run(&peer)]);
         race("`build`, nothing to do", idle, "ninja", peer_idle);
@@ -96,7 +108,7 @@ impl Race {
         race("`build`, all from the cache", from_cache, name, peer_cold);
 
         if self.drop_ins {
-            ninja::write(&peer, steps(&shaders, "glslangValidator", &self.target_env));
+            ninja::write(&peer, self.steps(&shaders, "glslangValidator"));
             let glslang_cold = ninja::run_from_clean(&peer);
             self.race_drop_in(&shaders, GLSLC, name, peer_cold);
             self.race_drop_in(&shaders, GLSLANG, "ninja, glslangValidator", glslang_cold);
@@ -109,7 +121,7 @@ impl Race {
 
     fn race_drop_in(&self, shaders: &[PathBuf], program: &str, peer: &str, peer_cold: Duration) {
         let rig = Rig::new();
-        ninja::write(&rig, steps(shaders, program, &self.target_env));
+        ninja::write(&rig, self.steps(shaders, program));
         let [cold, warm] = medians(
             self.runs,
             [&mut || (rig.make_cold(), ninja::run_from_clean(&rig)).1, &mut || ninja::run_from_clean(&rig)],
@@ -121,7 +133,7 @@ impl Race {
 
     fn race_cross(&self, shaders: &[PathBuf]) {
         let (ours, peer) = (Rig::new(), Rig::new());
-        let mut all = steps(shaders, "glslc", &self.target_env);
+        let mut all = self.steps(shaders, "glslc");
         let translate = |step: &Step, extension: &str, flags: &str| {
             let output = format!("{}.{extension}", step.output);
             let command =

@@ -51,14 +51,14 @@ pub fn run(copies: &Copies) {
         let (rig, under_ninja) = (Rig::new(), Rig::new());
         let shaders = copies.write(&rig, count);
         let sample = &shaders[..count.min(PEER_SAMPLE)];
-        ninja::write(&under_ninja, steps(sample, "glslc", "vulkan1.2"));
+        ninja::write(&under_ninja, steps(sample, "glslc", "vulkan1.2", &[]));
         let peer_cold = ninja::run(&under_ninja).mul_f64(count as f64 / sample.len() as f64);
         let peer = if sample.len() < count { "ninja, glslc (scaled)" } else { "ninja, glslc" };
         let cold_race = |case: &str, time| race(format_args!("{count}: {case}"), time, peer, peer_cold);
         let ctl = |arguments: &str| timed_success(&mut rig.ctl(arguments));
 
         for (name, program) in [("shaderd-glslang", GLSLANG), ("shaderd-glslc", GLSLC)] {
-            ninja::write(&under_ninja, steps(&shaders, program, "vulkan1.2"));
+            ninja::write(&under_ninja, steps(&shaders, program, "vulkan1.2", &[]));
             under_ninja.make_cold();
             cold_race(&format!("`{name}`, cold"), ninja::run_from_clean(&under_ninja));
             cold_race(&format!("`{name}`, from the cache"), ninja::run_from_clean(&under_ninja));
