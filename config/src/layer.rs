@@ -244,6 +244,7 @@ impl Stack {
         self.auto_locations = layer.auto_locations.or(self.auto_locations);
         self.auto_bindings = layer.auto_bindings.or(self.auto_bindings);
         glsl.auto_locations = self.auto_locations.unwrap_or(is_opengl);
+        glsl.uniforms_per_stage = is_opengl && self.auto_locations.is_none();
         glsl.auto_bind = self.auto_bindings.unwrap_or(is_opengl);
         options.validate = layer.validate.unwrap_or(options.validate);
         if let Some(translation) = &layer.translation {

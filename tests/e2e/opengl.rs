@@ -47,9 +47,30 @@ fn bindings_and_locations_are_assigned_unless_that_is_turned_off() {
     let reflection: Value = serde_json::from_str(&sandbox.run("reflect a.fs --target-env=opengl").ok().stdout).unwrap();
 
     let bindings = reflection["bindings"].as_array().unwrap();
-    assert_eq!(bindings.iter().map(|found| found["location"].clone()).collect::<Vec<_>>(), [0, 1, 2]);
+    assert_eq!(bindings.iter().map(|found| found["location"].clone()).collect::<Vec<_>>(), [512, 513, 514]);
     assert_eq!([&bindings[1]["binding"], &bindings[2]["binding"]], [0, 1]);
     sandbox.run("build --target-env=opengl --auto-locations=false").exits(1).says(&["location"]);
+}
+
+#[test]
+fn the_stages_of_a_program_share_no_uniform_location_unless_glslcs_numbers_are_asked_for() {
+    let vertex = "#version 330 core\nuniform mat4 bones[100];\nuniform float size;\nvoid main() { gl_Position = size * bones[1][0]; }";
+    let sandbox = Sandbox::with(&[("a.vs", vertex), ("a.fs", LOOSE)]);
+    let locations = |arguments: &str| {
+        let json = sandbox.run(&format!("reflect --target-env=opengl {arguments}")).ok().stdout;
+        let reflection: Value = serde_json::from_str(&json).unwrap();
+        reflection["bindings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|found| found["location"].as_u64().unwrap())
+            .collect::<Vec<_>>()
+    };
+
+    let (of_vertex, of_fragment) = (locations("a.vs"), locations("a.fs"));
+
+    assert!(of_vertex.len() == 2 && of_vertex.iter().max() < of_fragment.iter().min());
+    assert_eq!(locations("a.fs --auto-locations"), [0, 1, 2]);
 }
 
 #[test]

@@ -38,6 +38,8 @@ pub struct GlslOptions {
     /// The first location given to a plain uniform, and those of single ones.
     pub uniform_base: i32,
     pub uniform_locations: BTreeMap<String, i32>,
+    /// Numbers each stage's plain uniforms from a base of its own, since an OpenGL program has one set of locations.
+    pub uniforms_per_stage: bool,
     pub hlsl_offsets: bool,
     pub invert_y: bool,
     pub nan_clamp: bool,

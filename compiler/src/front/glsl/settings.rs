@@ -71,6 +71,17 @@ fn shifts(stage: Stage, options: &Options) -> Vec<Shift> {
         .collect()
 }
 
+/// Shares out the 1,024 locations that every OpenGL has.
+fn first_uniform_location(stage: Stage) -> i32 {
+    match stage {
+        Stage::TessControl => 320,
+        Stage::TessEvaluation => 384,
+        Stage::Geometry => 448,
+        Stage::Fragment => 512,
+        _ => 0,
+    }
+}
+
 fn settings(stage: Stage, options: &Options) -> Settings {
     let glsl = &options.glsl;
     let is_glslc = glsl.toolchain == Toolchain::Glslc;
@@ -95,7 +106,7 @@ fn settings(stage: Stage, options: &Options) -> Settings {
         override_version: glsl.version_number.unwrap_or(0).into(),
         parse_messages,
         link_messages: when(!is_glslc, parse_messages),
-        uniform_base: glsl.uniform_base,
+        uniform_base: if glsl.uniforms_per_stage { first_uniform_location(stage) } else { glsl.uniform_base },
         force_version: glsl.forced_version.is_some(),
         name_input_semantics: !is_glslc,
         auto_bind: glsl.auto_bind,
