@@ -150,7 +150,7 @@ impl Outputs {
             Ok(old) => self.is_ours(old, built),
             Err(error) => [NotFound, NotADirectory, InvalidFilename].contains(&error.kind()),
         };
-        if !is_free && self.folder.is_shared_with_user(name) {
+        if !is_free && (self.folder.is_shared_with_user(name) || !is_named_after_shader(built)) {
             return Err(io::Error::other(match self.folder.is_checkout {
                 true => "no shader compiler wrote the file that is there; move it away",
                 false => "shaderd did not write the file that is there; move it away, or choose another output folder",
@@ -258,4 +258,10 @@ impl Outputs {
 /// A fault in the project fails every shader.
 fn is_failing(failing: &BTreeSet<Shader>, entry: &Entry) -> bool {
     !failing.is_empty() && (failing.contains(&entry.shader()) || failing.contains(&Shader::new(PROJECT_FILE, "")))
+}
+
+/// Any other name is the project's choice, by a template or an odd source, and could be that of a person's file.
+fn is_named_after_shader(built: &Built) -> bool {
+    let [source, output] = [&built.source, &built.output].map(|path| path.file_name().unwrap_or_default());
+    Language::of(source.as_ref()).is_some() && output.as_encoded_bytes().starts_with(source.as_encoded_bytes())
 }

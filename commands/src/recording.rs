@@ -39,6 +39,8 @@ pub struct Recorded {
     pub line: u32,
     /// `Err` is why shaderd cannot make the call.
     pub steps: Result<Vec<Step>, String>,
+    /// What follows `-o`, which is known even of such a call.
+    pub output: Option<PathBuf>,
 }
 
 /// The calls in `text`, which is that of `file`, as they would be made in a checkout at the absolute path `root`.
@@ -50,18 +52,21 @@ pub fn parse(text: &str, file: &Path, root: &Path, validate: bool) -> Result<Vec
             error
         })?;
         let arguments: Vec<_> = args.iter().map(|argument| with_root(argument, root)).collect();
-        let steps = match tool.parse(&arguments, Some(&root.join(with_root(&dir, root))), validate) {
+        let folder = root.join(with_root(&dir, root));
+        let output = arguments.windows(2).rfind(|pair| pair[0] == "-o").map(|pair| folder.join(&pair[1]));
+        let steps = match tool.parse(&arguments, Some(&folder), validate) {
             Ok(call) => Ok(call.into_steps()),
             Err(Refusal::Mistake(reason) | Refusal::Lacking(reason)) => Err(reason),
             Err(Refusal::Unsupported(what)) => Err(format!("shaderd does not support {what}")),
         };
-        Ok(Recorded { line, steps })
+        Ok(Recorded { line, steps, output })
     };
     text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(text, _)| !text.trim().is_empty()).map(call).collect()
 }
 
 fn parse_line(text: &str) -> Result<Line, String> {
-    let malformed = |error: serde_json::Error| format!("this is not a recorded command ({error})");
+    // serde would quote the text, which a link could have led to from anywhere.
+    let malformed = |_| "this is not a recorded command".to_owned();
     let value: serde_json::Value = serde_json::from_str(text).map_err(malformed)?;
     match value["version"].as_u64() {
         Some(version) if version != u64::from(VERSION) => {

@@ -235,3 +235,57 @@ fn a_signal_leaves_no_draft() {
         assert_eq!(files(), 1, "{sent:?}");
     }
 }
+
+#[test]
+fn a_template_cannot_aim_at_a_persons_file_in_the_folder_that_they_chose() {
+    let sandbox = Sandbox::with(&[
+        ("clone/a.comp", &storing(4001)),
+        ("clone/shaderd.toml", "output-name = \"package\"\nemit = [\"reflection\"]\n"),
+        ("game/package.json", "{}"),
+    ]);
+
+    assert_ne!(sandbox.run("build clone --out game").says(&["package.json", "did not write"]).code, 0);
+
+    assert_eq!(sandbox.text("game/package.json"), "{}");
+}
+
+#[test]
+fn debug_information_holds_no_private_file() {
+    let sandbox = Sandbox::with(&[
+        ("clone/a.comp", &storing_k("#include \"../keys/id\"")),
+        ("keys/id", "#define K 4001 // hunter2"),
+    ]);
+
+    sandbox.run("build clone -g").exits(1).says(&["keys/id", "-I"]);
+
+    assert!(!sandbox.exists("clone/shaders-out/a.comp.spv"));
+    assert_eq!([sandbox.build("clone"), sandbox.build("clone -g -I keys")], [(1, 0); 2]);
+}
+
+fn recording(calls: &[&str]) -> String {
+    let line = |call: &&str| serde_json::json!({ "version": 1, "tool": "glslc", "dir": "${root}", "args": Vec::from_iter(call.split(' ')) });
+    calls.iter().map(|call| format!("{}\n", line(call))).collect()
+}
+
+#[test]
+fn a_command_that_cannot_be_repeated_still_outdates_earlier_ones() {
+    for later in ["-fshader-stage=comp - -o a.spv", "-x hlsl a.comp -o a.spv"] {
+        let calls = recording(&["-DK=4001 a.comp -o a.spv", "-DK=4002 a.comp -o b.spv", later]);
+        let sandbox = Sandbox::with(&[("a.comp", &storing_k("")), ("calls.jsonl", &calls)]);
+
+        sandbox.run("build --commands calls.jsonl").ok();
+
+        assert_eq!([sandbox.exists("a.spv"), sandbox.exists("b.spv")], [false, true], "{later}");
+    }
+}
+
+#[test]
+fn an_added_kind_never_replaces_a_recorded_source() {
+    let sandbox = Sandbox::with(&[("a.comp", &storing(4001)), ("calls.jsonl", &recording(&["-c k.spvasm -o k.spv"]))]);
+    let annotated = sandbox.run("dis a.comp").ok().stdout + "; My note.\n";
+    sandbox.write("k.spvasm", &annotated);
+
+    assert_ne!(sandbox.run("build --commands calls.jsonl --emit spvasm").says(&["k.spvasm", "would replace"]).code, 0);
+
+    assert_eq!(sandbox.text("k.spvasm"), annotated);
+}

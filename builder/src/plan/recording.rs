@@ -18,10 +18,7 @@ use std::path::{Path, PathBuf};
 impl Plan {
     /// For each output, the last command that wrote it, since a recording only grows.
     pub(super) fn for_outputs_of(file: &Path, spec: &BuildSpec) -> Result<Self, Error> {
-        if spec.working_dir.join(file).metadata().is_ok_and(|found| !found.is_file()) {
-            return Err(Error::new(file, "this is not a regular file").with_help("name what SHADERD_RECORD wrote"));
-        }
-        let mut plan = Self::for_recording(file, spec)?;
+        let mut plan = Self::for_recording(file, spec, false)?;
         let mut outputs = HashSet::new();
         for unit in std::mem::take(&mut plan.units).into_iter().rev() {
             match &unit.naming {
@@ -34,21 +31,31 @@ impl Plan {
         }
         plan.units.reverse();
         check_outputs(&plan.units, &plan.folder)?;
+        let sources: HashSet<_> = plan.units.iter().map(|unit| &unit.source).collect();
+        let mut added =
+            plan.units.iter().flat_map(|unit| unit.emit[1..].iter().map(|&kind| unit.output_name(kind, None)));
+        if let Some(source) = added.find(|output| sources.contains(output)) {
+            let error = Error::new(&plan.folder.join(source), "--emit would replace this source of a recorded command");
+            return Err(error.with_help("leave that kind out, or rename the source"));
+        }
         Ok(plan)
     }
 
     /// Every job of the recording once, whatever became of its output.
     pub(super) fn for_jobs_of(file: &Path, spec: &BuildSpec) -> Result<Self, Error> {
-        let (mut plan, mut seen) = (Self::for_recording(file, spec)?, HashSet::new());
+        let (mut plan, mut seen) = (Self::for_recording(file, spec, is_descriptor(file))?, HashSet::new());
         plan.units
             .retain(|unit| seen.insert(format!("{:?}", (unit.job(&plan.folder).source, unit.language, &unit.recipe))));
         Ok(plan)
     }
 
-    fn for_recording(file: &Path, spec: &BuildSpec) -> Result<Self, Error> {
+    fn for_recording(file: &Path, spec: &BuildSpec, may_be_pipe: bool) -> Result<Self, Error> {
         if (Flags { emit: Vec::new(), translation: Vec::new(), ..spec.flags.clone() }).any_given() {
             return Err(Error::new(file, "recorded commands carry their own flags")
                 .with_help("leave out the compile flags, but for --emit and those for cross-compiling"));
+        }
+        if !may_be_pipe && spec.working_dir.join(file).metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(Error::new(file, "this is not a regular file").with_help("name what SHADERD_RECORD wrote"));
         }
         let unreadable = |path: &Path, error| Error::new(path, format_args!("cannot be read: {error}"));
         let whole_path = spec.working_dir.join(file);
@@ -59,15 +66,18 @@ impl Plan {
         let (folder, name) = (spec.path.0.clone(), from_root(&whole_path, &root));
         let mut plan = Self { output_dir: folder.clone(), folder, recording: Some(name.clone()), ..Self::default() };
         for call in recording::parse(&text, file, &root, validate)? {
-            let mut pass_over = |reason: &str| {
+            let reads_stdin = |step: &Step| step.reads_stdin || is_descriptor(&step.job.source);
+            let is_piped = call.steps.iter().flatten().any(reads_stdin);
+            let reason = call.steps.as_ref().err().map(String::as_str);
+            if let Some(reason) = reason.or(is_piped.then_some("it reads standard input")) {
                 let reason = format!("the command on line {} cannot be repeated: {reason}", call.line);
                 plan.passed_over.push(PassedOver::new(name.clone(), reason));
-            };
-            for step in call.steps.inspect_err(|reason| pass_over(reason)).unwrap_or_default() {
-                if step.reads_stdin || is_descriptor(&step.job.source) {
-                    pass_over("it reads standard input");
-                    continue;
+                // An earlier command would put an older module in the place of this one's.
+                if let Some(output) = call.output.as_deref().map(|output| from_root(output, &root)) {
+                    plan.units.retain(|unit| !matches!(&unit.naming, Naming::Recorded(own) if own.output == output));
                 }
+            }
+            for step in call.steps.into_iter().flatten().filter(|step| !reads_stdin(step)) {
                 plan.links.extend(step.option_files.iter().cloned());
                 plan.units.push(unit(step, &root, &spec.flags).map_err(|reason| Error::new(file, reason))?);
             }

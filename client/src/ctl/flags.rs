@@ -12,7 +12,7 @@ use std::path::PathBuf;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Compile flags")]
 pub struct CompileFlags {
-    /// Define a GLSL macro or a WESL feature
+    /// Define a macro, or a WESL feature
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
     defines: Vec<(String, String)>,
     /// Search this folder for includes

@@ -162,6 +162,9 @@ impl Attempt {
         outputs: Vec<Output>,
         diagnostics: &[Diagnostic],
     ) -> JobResult {
+        if let Some(error) = diagnostics::private_file_in_output(&self.inputs) {
+            return self.result(Outcome::Failed, &[error]);
+        }
         let mut result = self.result(outcome, diagnostics);
         if result.outcome == Outcome::Failed {
             return result;

@@ -5,7 +5,7 @@ use shaderd_compiler::decode;
 use shaderd_config::may_quote;
 use shaderd_platform::files::is_descriptor;
 use shaderd_protocol::Message;
-use shaderd_protocol::model::{Diagnostic, FileId, Origin};
+use shaderd_protocol::model::{DebugInfo, Diagnostic, FileId, Origin};
 use std::collections::{HashMap, HashSet};
 
 /// Longer lines, as generated code has, are not shown.
@@ -48,6 +48,15 @@ pub fn resolve(diagnostics: &[Diagnostic], inputs: &Inputs) -> Vec<Message> {
         Message { column, message: with_paths(&diagnostic.message, files), help, source_line, ..place }
     };
     diagnostics.iter().map(resolve).collect()
+}
+
+/// Debug information holds every source whole, and outputs get shipped and shared.
+pub fn private_file_in_output(inputs: &Inputs) -> Option<Diagnostic> {
+    let may_hold_one = inputs.recipe.options.debug != DebugInfo::None && !inputs.recipe.quotable.is_empty();
+    let file = may_hold_one.then(|| private_files(inputs).0)?.into_iter().find(|file| file.includer.is_some())?;
+    let reason =
+        format!("debug information would hold all of {}, which is hidden or outside the project", file.path.display());
+    Some(Diagnostic::error(reason).with_help("if that is a header, pass the folder that it really lies in with -I"))
 }
 
 /// The inputs that may not be quoted, and the words that only they hold.

@@ -136,7 +136,8 @@ impl Task {
             }
         };
         let result = attempt.success(outcome, &product, outputs, &diagnostics);
-        if !self.crashed_targets.is_empty() || !attempt.inputs.repeatable {
+        let is_private = super::diagnostics::private_file_in_output(&attempt.inputs).is_some();
+        if !self.crashed_targets.is_empty() || !attempt.inputs.repeatable || is_private {
             return result;
         }
 
