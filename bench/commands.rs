@@ -86,6 +86,7 @@ impl Race {
             race(case, time, "ninja, real compiler", peer_cold);
             let (ours, theirs) = (made(rig, "spv"), made(&peer, "spv"));
             let module = |rig: &Rig, number| std::fs::read(rig.path(format!("out/{number}.spv"))).ok();
+            // With -g none are equal, since each rig has a root of its own and debug information records it.
             let same = (0..theirs).filter(|number| module(rig, *number) == module(&peer, *number)).count();
             figure("Modules with the peer's bytes", same);
             figure(
